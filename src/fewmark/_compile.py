@@ -1,0 +1,37 @@
+"""The compilation policy of every kernel: cached on disk, GIL released, announced when it really compiles."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+log = logging.getLogger(__name__)
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` with Numba on first use."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        log.debug("No writable folder for the compiled code of %s", function.__name__)
+    return cast(Function, compiled)
+
+
+class _Announcer(event.Listener):
+    announced = False
+
+    def on_start(self, happened: event.Event) -> None:
+        is_ours = happened.data["dispatcher"].py_func.__module__.startswith("fewmark.")
+        if is_ours and not self.announced:
+            self.announced = True
+            log.warning("Compiling fewmark's kernels. This is done once and then kept on disk.")
+
+    def on_end(self, happened: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

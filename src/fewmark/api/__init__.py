@@ -1,0 +1,1 @@
+"""Whole runs, results folders and notebook display."""

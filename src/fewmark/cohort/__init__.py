@@ -1,0 +1,1 @@
+"""Files in, one validated cohort out; splits; scales; filling gaps."""

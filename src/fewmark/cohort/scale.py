@@ -1,0 +1,107 @@
+"""Recognising abundance tables and putting them on one scale: fractions of the sample."""
+
+import re
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewmark.cohort.table import Table
+from fewmark.errors import FewmarkError
+from fewmark.settings.signature import Normalize
+
+Scale = Literal["fractions", "percentages", "counts", "other"]
+
+ACTIONS: dict[Scale, str] = {
+    "fractions": "The values are fractions of each sample and are used as they are.",
+    "percentages": "The values are percentages and are divided by 100.",
+    "counts": "The values are counts and are divided by each sample's total.",
+    "other": "The values are used as they are: they are not treated as counts, percentages or fractions.",
+}
+
+_REMAINDER = re.compile(
+    r"(unmapped|unintegrated|ungrouped|unclassified|unknown|unassigned)(\|.*)?", re.IGNORECASE
+)
+
+
+def is_marker(table: Table) -> NDArray[np.bool_]:
+    """False for rows such as UNMAPPED, which count towards a total but are never markers."""
+    return np.array([not _REMAINDER.fullmatch(name) for name in table.features], dtype=bool)
+
+
+def row_totals(table: Table) -> NDArray[np.float64]:
+    """Each sample's total, without its gaps."""
+    if not table.is_sparse:
+        return np.add.reduce(table.values, axis=1, where=~np.isnan(table.values))
+    values = table.values.copy()
+    np.nan_to_num(values.data, copy=False)
+    return values.sum(axis=1)
+
+
+def detect_scale(table: Table) -> Scale:
+    """What kind of values the table holds. Whatever is not clearly an abundance table is "other"."""
+    if table.shape[1] < 2 or (table.stored < 0).any():
+        return "other"
+    totals = row_totals(table)
+    totals = totals[totals > 0]
+    if not len(totals):
+        return "other"
+    if _add_up_to(totals, 1):
+        return "fractions"
+    if _add_up_to(totals, 100):
+        return "percentages"
+    is_per_million = _add_up_to(totals, 1e6)
+    return "counts" if is_per_million or _are_read_counts(table, totals) else "other"
+
+
+def choose_scale(table: Table, normalize: Normalize) -> Scale:
+    """The scale that `normalize` asks to treat the table as."""
+    if normalize == "auto":
+        return detect_scale(table)
+    return "counts" if normalize == "total" else "other"
+
+
+def divisors(table: Table, scale: Scale) -> NDArray[np.float64]:
+    """What each row is divided by to give fractions. An empty sample stays empty."""
+    if scale != "counts":
+        return np.full(len(table), 100.0 if scale == "percentages" else 1.0)
+    if (table.stored < 0).any():
+        rows, columns = (table.values < 0).nonzero()
+        raise FewmarkError(
+            f"Sample {table.samples[rows[0]]!r}, feature {table.features[columns[0]]!r} is negative, "
+            "so the values cannot be divided by their total"
+        )
+    totals = row_totals(table)
+    return np.where(totals > 0, totals, 1.0)
+
+
+def markers_on_scale(table: Table, scale: Scale) -> Table:
+    """The table that models see: fractions if it holds abundances, and markers only."""
+    if scale in ("counts", "percentages"):
+        by_row = divisors(table, scale)
+        values = table.values.copy()
+        if table.is_sparse:
+            values.data /= np.repeat(by_row, np.diff(values.indptr))
+        else:
+            values /= by_row[:, None]
+        table = replace(table, values=values)
+    keep = is_marker(table)
+    return table if keep.all() else table.take_columns(keep)
+
+
+def are_whole_numbers(table: Table) -> bool:
+    return not (np.modf(table.stored)[0] > 0).any()
+
+
+def _add_up_to(totals: NDArray[np.float64], whole: float) -> bool:
+    # Profilers round, and leave out what they cannot name, so a total may fall short but hardly exceeds.
+    return bool(np.median(totals) >= 0.9 * whole and totals.max() <= 1.02 * whole)
+
+
+def _are_read_counts(table: Table, totals: NDArray[np.float64]) -> bool:
+    """Whole numbers with zeros and large values: not genotypes, scores or rounded concentrations."""
+    if table.shape[1] < 10 or not are_whole_numbers(table):
+        return False
+    zeros = 1 - np.count_nonzero(table.stored) / np.prod(table.shape)
+    return bool(zeros >= 0.05 and np.median(totals) >= 200 and np.nanmax(table.stored) >= 50)

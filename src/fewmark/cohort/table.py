@@ -1,0 +1,118 @@
+"""One in-memory form for every feature table: values, sample ids and feature ids."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fewmark.errors import FewmarkError, listed
+
+
+@dataclass(frozen=True)
+class Table:
+    """Samples in rows. `values` is float64, an ndarray or a SciPy `csr_array`; a gap is NaN; ids are text."""
+
+    values: Any
+    samples: pd.Index
+    features: pd.Index
+    has_names: bool = True
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.values.shape
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.values, np.ndarray)
+
+    @property
+    def stored(self) -> NDArray[np.float64]:
+        """The cells that are held in memory: all but a sparse table's zeros."""
+        return self.values.data if self.is_sparse else self.values
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def take_rows(self, rows: Any) -> Self:
+        """The rows at these positions, or under this mask."""
+        return replace(self, values=self.values[rows], samples=self.samples[rows])
+
+    def take_columns(self, columns: Any) -> Self:
+        """The columns at these positions, or under this mask."""
+        return replace(self, values=self.values[:, columns], features=self.features[columns])
+
+    def dense(self) -> NDArray[np.float64]:
+        return self.values.toarray() if self.is_sparse else self.values
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.dense(), index=self.samples, columns=self.features, copy=False)
+
+
+def as_table(data: Any) -> Table:
+    """Turn an array, a pandas or polars frame, a sparse matrix or an AnnData into a `Table`.
+
+    Without names, features are called x0, x1, ... and samples 0, 1, ...
+
+    >>> list(as_table([[1, 2]]).features)
+    ['x0', 'x1']
+    """
+    if isinstance(data, Table):
+        return data
+    values, samples, features = _parts(data)
+    if values.ndim != 2:
+        raise FewmarkError(f"X should have two dimensions, samples by features; got the shape {values.shape}")
+    table = Table(
+        values,
+        _as_text(range(values.shape[0]) if samples is None else samples),
+        _as_text([f"x{i}" for i in range(values.shape[1])] if features is None else features),
+        has_names=features is not None,
+    )
+    if table.features.has_duplicates:
+        raise FewmarkError(
+            f"Features named twice: {listed(table.features[table.features.duplicated()].unique())}"
+        )
+    if np.isinf(table.stored).any():
+        rows, columns = (abs(table.values) == np.inf).nonzero()
+        raise FewmarkError(
+            f"Sample {table.samples[rows[0]]!r}, feature {table.features[columns[0]]!r} is inf"
+        )
+    return table
+
+
+def _parts(data: Any) -> tuple[Any, Any, Any]:
+    if hasattr(data, "obs_names"):
+        return _parts(data.X)[0], data.obs_names, data.var_names
+    if hasattr(data, "to_pandas"):
+        data = data.to_pandas()
+    if isinstance(data, pd.Series):
+        data = data.to_frame().T
+    if isinstance(data, pd.DataFrame):
+        return _frame_values(data), data.index, data.columns
+    if hasattr(data, "tocsr"):
+        from scipy.sparse import csr_array
+
+        return csr_array(data, dtype=np.float64), None, None
+    return np.asarray(data, dtype=np.float64), None, None
+
+
+def _frame_values(frame: pd.DataFrame) -> Any:
+    kinds = set(frame.dtypes)
+    if kinds and all(isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in kinds):
+        return _parts(frame.sparse.to_coo())[0]
+    try:
+        return frame.to_numpy(dtype=np.float64, na_value=np.nan)
+    except (TypeError, ValueError):
+        numbers = frame.apply(pd.to_numeric, errors="coerce")
+    rows, columns = np.nonzero(numbers.isna().to_numpy() & frame.notna().to_numpy())
+    if len(rows):
+        raise FewmarkError(
+            f"Sample {str(frame.index[rows[0]])!r}, feature {str(frame.columns[columns[0]])!r} "
+            f"is {frame.iat[rows[0], columns[0]]!r}, which is not a number"
+        )
+    return numbers.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def _as_text(names: Any) -> pd.Index:
+    return pd.Index([str(name) for name in names], dtype=object)

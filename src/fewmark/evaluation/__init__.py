@@ -1,0 +1,1 @@
+"""Tasks and where they run, ablation, comparison, explanation and typed results."""

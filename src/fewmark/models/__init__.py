@@ -1,0 +1,1 @@
+"""The registry of estimators, and the steps that run inside a fold."""

@@ -1,0 +1,50 @@
+"""How a setting is declared and checked. One declaration serves Python, the command line and the config file."""
+
+from dataclasses import field, fields
+from functools import cache
+from typing import Annotated, Any, TypeVar
+
+from annotated_types import Ge, Gt, Le, Lt
+
+from fewmark.errors import FewmarkError
+
+Group = TypeVar("Group")
+
+Count = Annotated[int, Ge(0)]
+PositiveCount = Annotated[int, Ge(1)]
+FoldCount = Annotated[int, Ge(2)]
+Weight = Annotated[float, Ge(0), Lt(float("inf"))]
+Positive = Annotated[float, Gt(0), Lt(float("inf"))]
+Share = Annotated[float, Ge(0), Le(1)]
+OpenShare = Annotated[float, Gt(0), Lt(1)]
+
+
+def setting(default: Any, help: str, *, flag: str | None = None) -> Any:
+    """Declare a field of a settings dataclass. `flag` is its option, where that is not its own name."""
+    return field(default=default, metadata={"help": help, "flag": flag})
+
+
+def validated(group: type[Group], **values: Any) -> Group:
+    """Build a settings group from users' values, or say which value is wrong and what is allowed."""
+    from pydantic import ValidationError
+
+    try:
+        return _adapter(group).validate_python(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        if isinstance(cause := first.get("ctx", {}).get("error"), FewmarkError):
+            raise cause from None
+        allowed = first["msg"].replace("Input should", "should", 1)
+        raise FewmarkError(f"{first['loc'][0]} {allowed}; got {first['input']!r}") from None
+
+
+def values_of(group: type, holder: Any) -> dict[str, Any]:
+    """The values that `holder` has for the settings of `group`."""
+    return {declared.name: getattr(holder, declared.name) for declared in fields(group)}
+
+
+@cache
+def _adapter(group: type) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(group)

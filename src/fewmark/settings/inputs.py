@@ -1,0 +1,27 @@
+"""Settings that say how to understand users' files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from fewmark.settings.declare import setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputSettings:
+    samples: Path | None = setting(None, "Table with one row per sample, holding the label.")
+    label: str | None = setting(None, "Column that holds the label.")
+    positive: tuple[str, ...] = setting((), "Label value of the cases. May be repeated.")
+    negative: tuple[str, ...] = setting((), "Label value of the controls. May be repeated.")
+    unlabelled: tuple[str, ...] = setting((), "Label value that means 'not known'. May be repeated.")
+    subject: str | None = setting(None, "Column that says which samples come from one subject.")
+    split: str | None = setting(None, "Column that holds train, test or exclude.")
+    healthy: str | None = setting(None, "COL or COL=VALUE: the healthy controls.")
+    subgroup: tuple[str, ...] = setting((), "Column to report subgroups of. May be repeated.")
+    leave_out: str | None = setting(None, "Column, such as study, whose groups are left out in turn.")
+    covariates: tuple[str, ...] = setting((), "Columns, such as age,sex, for a covariates-only model.")
+    ignore: tuple[str, ...] = setting((), "Column that is not a feature. May be repeated.")
+    test_features: Path | None = setting(None, "Feature table of a separate test set.")
+    test_samples: Path | None = setting(None, "Sample table of a separate test set.")
+    features_in: Literal["auto", "rows", "columns"] = setting("auto", "Where the features are in the table.")
+    rank: str | None = setting(None, "Taxonomic rank to read from a MetaPhlAn table; species by default.")
