@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 
 class FewmarkError(ValueError):
-    """Input or settings that fewmark refuses. The message names the cause and, if there is one, the remedy."""
+    """Input or settings that fewmark refuses. The message names the cause and any remedy."""
 
 
 def listed(names: Iterable[object], most: int = 5) -> str:

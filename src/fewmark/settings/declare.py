@@ -1,8 +1,8 @@
-"""How a setting is declared and checked. One declaration serves Python, the command line and the config file."""
+"""How a setting is declared, once, for Python, the command line and the config file."""
 
 from dataclasses import field, fields
 from functools import cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 
 from annotated_types import Ge, Gt, Le, Lt
 
@@ -29,7 +29,7 @@ def validated(group: type[Group], **values: Any) -> Group:
     from pydantic import ValidationError
 
     try:
-        return _adapter(group).validate_python(values)
+        return _adapter(cast(Any, group)).validate_python(values)
     except ValidationError as error:
         first = error.errors()[0]
         if isinstance(cause := first.get("ctx", {}).get("error"), FewmarkError):
