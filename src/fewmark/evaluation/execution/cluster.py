@@ -1,0 +1,129 @@
+"""Running tasks on a Dask cluster."""
+
+import logging
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Any
+from uuid import uuid4
+
+from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
+from distributed.comm import CommClosedError
+
+from fewmark.errors import FewmarkError
+from fewmark.evaluation.execution.fingerprint import fingerprint, source_fingerprint
+from fewmark.evaluation.execution.threads import limit_blas, run_task
+
+log = logging.getLogger(__name__)
+
+
+class Cluster:
+    """The caller's client, which is left open, or one of its own on `scheduler`."""
+
+    def __init__(self, scheduler: str | None, client: Client | None) -> None:
+        self._owns_client = client is None
+        self._client = _connect(scheduler) if client is None else client
+        self._prefix = f"fewmark-{uuid4().hex}"
+        self._shared: str | None = None
+
+    def threads_per_task(self, n_tasks: int) -> int:
+        """Dask gives each task one of a worker's threads."""
+        return 1
+
+    def run(
+        self, function: Callable[[Any, Any], Any], data: Any, tasks: dict[int, Any], serial: bool
+    ) -> Generator[tuple[int, Any]]:
+        """Each task's place and result, as they finish."""
+        with _explained_losses():
+            shared = self._share(data)
+            resources = {"GPU": 1} if serial and self._has_gpu_workers() else None
+            submitted = (
+                self._client.submit(_run, shared, function, place, task, pure=False, resources=resources)
+                for place, task in tasks.items()
+            )
+            at_once = 1 if serial and not resources else len(tasks)
+            yield from self._results(submitted, at_once)
+
+    def close(self) -> None:
+        self._withdraw()
+        if self._owns_client:
+            self._client.close()
+
+    def _results(self, submitted: Iterator[Any], at_once: int) -> Iterator[tuple[int, Any]]:
+        running = set(islice(submitted, at_once))
+        finished = as_completed(running, loop=self._client.loop)
+        try:
+            for future in finished:
+                yield future.result()
+                running.remove(future)
+                for following in islice(submitted, 1):
+                    running.add(following)
+                    finished.add(following)
+        finally:
+            for future in running:
+                future.release()
+
+    def _share(self, data: Any) -> str:
+        """Hand `data` to every worker, now and as they join. Scattered data would die with its worker."""
+        name = f"{self._prefix}-{fingerprint(data)}"
+        if name != self._shared:
+            self._withdraw()
+            self._shared = name
+            self._client.register_plugin(_SharedData(data), name=name)
+            if not self._client.nthreads():
+                log.warning("The Dask scheduler has no workers yet; waiting for one to join")
+        return name
+
+    def _withdraw(self) -> None:
+        if self._shared and self._client.status == "running":
+            with suppress(OSError, ValueError):  # A worker or the scheduler has gone, and its copy with it.
+                self._client.unregister_worker_plugin(self._shared)
+        self._shared = None
+
+    def _has_gpu_workers(self) -> bool:
+        return any(self._client.run(_declared_gpus, on_error="ignore").values())
+
+
+class _SharedData(WorkerPlugin):
+    def __init__(self, data: Any) -> None:
+        self.data = data
+        self.source = source_fingerprint()
+
+    def setup(self, worker: Any) -> None:
+        self.blas = limit_blas()
+
+    def teardown(self, worker: Any) -> None:
+        self.blas.restore_original_limits()
+
+
+def _run(shared: str, function: Callable[[Any, Any], Any], place: int, task: Any) -> tuple[int, Any]:
+    worker = get_worker()
+    plugin: Any = worker.plugins[shared]
+    if plugin.source != source_fingerprint():
+        raise FewmarkError(f"The Dask worker {worker.address} has a different fewmark; install the same one")
+    return run_task(function, plugin.data, place, task, n_threads=1)
+
+
+def _declared_gpus(dask_worker: Any) -> float:
+    return dask_worker.state.total_resources.get("GPU", 0)
+
+
+def _connect(scheduler: str | None) -> Client:
+    try:
+        return Client(scheduler, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise FewmarkError(f"Cannot reach a Dask scheduler at {scheduler!r}: {error}") from None
+
+
+@contextmanager
+def _explained_losses() -> Iterator[None]:
+    try:
+        yield
+    except KilledWorker:
+        raise FewmarkError(
+            "One task ended several Dask workers in turn, most often for lack of memory. "
+            "Give each worker more and run again with --resume"
+        ) from None
+    except (CancelledError, CommClosedError):
+        raise FewmarkError("The connection to the Dask cluster was lost; run again with --resume") from None
