@@ -11,6 +11,10 @@ class FoundationSettings:
     gpu_models: tuple[str, ...] = setting(
         (), "Foundation models to add: tabpfn, tabpfn_ft, tabicl, tabicl_ft."
     )
+    tabpfn_weights: str = setting(
+        "v2", "TabPFN checkpoint file, or version: v2, or the non-commercial v2.5, v2.6, v3, v3.5, v3.5-fast."
+    )
+    tabicl_weights: str = setting("v2", "TabICL checkpoint file, or version: v2, v1.1, v1.")
     device: str = setting("auto", "Torch device; CUDA where present, else the CPU.")
     finetune_epochs: PositiveCount = setting(50, "Most epochs of fine-tuning.")
     finetune_lr: Positive = setting(1e-5, "Learning rate of fine-tuning.")
