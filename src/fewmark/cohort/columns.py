@@ -1,0 +1,74 @@
+"""Sorting the columns of a table, with samples in rows, into features and annotations."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fewmark.cohort import names
+from fewmark.cohort.formats import kreview
+from fewmark.cohort.formats.sheet import Sheet
+from fewmark.cohort.table import Table
+from fewmark.errors import FewmarkError, listed
+
+_NEVER_FEATURES = (
+    *(*names.SAMPLE_IDS, "id", *names.LABELS, *names.SUBJECTS, *names.SPLITS, *names.HEALTHY),
+    *(*names.CANCER_TYPES, *names.ASSAYS, *names.STUDY_DESIGN),
+)
+
+
+def annotation_columns(sheet: Sheet, named: Collection[str]) -> NDArray[np.bool_]:
+    """Columns that the user gave a role, that are known to describe samples, or that hold only words."""
+    found = [names.find(name, sheet.columns) for name in named]
+    found += names.named_like(sheet.columns, _NEVER_FEATURES)
+    if sheet.format == kreview.FORMAT:
+        found += kreview.METADATA
+    return sheet.columns.isin(found) | only_words(sheet, mostly=sheet.format == kreview.FORMAT)
+
+
+def only_words(sheet: Sheet, *, mostly: bool = False) -> NDArray[np.bool_]:
+    """Columns with words and no number, or, if `mostly`, with more words than numbers."""
+    words = sheet.word_cells()
+    if words is None:
+        return np.zeros(len(sheet.columns), dtype=bool)
+    n_words = words.sum(axis=0)
+    found = n_words > 0
+    n_numbers = (~np.isnan(sheet.take_columns(found).numbers())).sum(axis=0)
+    found[found] = n_numbers < (n_words[found] if mostly else 1)
+    return found
+
+
+def as_features(sheet: Sheet) -> Table:
+    """The sheet's numbers, of which none may be a word or infinite."""
+    require_distinct(sheet.columns, "Features named twice")
+    words = sheet.word_cells()
+    if words is not None and words.any():
+        row, column = np.unravel_index(words.argmax(), words.shape)
+        word = str(sheet.take_rows([row]).take_columns([column]).text()[0, 0])
+        is_grouped = word.translate(dict.fromkeys(map(ord, ",.' \xa0\u202f-"))).isdecimal()
+        remedy = (
+            "Write numbers with one kind of decimal mark and no thousands separator"
+            if is_grouped
+            else "Leave a missing value empty, or use --ignore if this is no feature"
+        )
+        raise FewmarkError(f"{_cell(sheet, row, column)} is {word[:40]!r}, which is not a number. {remedy}")
+    table = Table(sheet.numbers(), sheet.rows, sheet.columns)
+    if np.isinf(table.stored).any():
+        rows, columns = (abs(table.values) == np.inf).nonzero()
+        raise FewmarkError(f"{_cell(sheet, rows[0], columns[0])} is infinite (inf)")
+    return table
+
+
+def as_text(sheet: Sheet) -> pd.DataFrame:
+    require_distinct(sheet.columns, "Columns named twice")
+    return pd.DataFrame(sheet.text(), index=sheet.rows, columns=sheet.columns, dtype=object)
+
+
+def require_distinct(found: pd.Index, complaint: str) -> None:
+    if found.has_duplicates:
+        raise FewmarkError(f"{complaint}: {listed(found[found.duplicated()].unique())}")
+
+
+def _cell(sheet: Sheet, row: int | np.intp, column: int | np.intp) -> str:
+    return f"Sample {sheet.rows[row]!r}, feature {sheet.columns[column]!r}"

@@ -1,0 +1,1 @@
+"""One small module per file format. `detect` chooses among them."""

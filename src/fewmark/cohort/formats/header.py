@@ -1,0 +1,53 @@
+"""Finding the header among titles and comments, in text files and spreadsheets alike."""
+
+import re
+from collections.abc import Sequence
+from statistics import mode
+
+from fewmark.cohort.formats.numbers import NUMBER
+from fewmark.cohort.names import is_id_header
+from fewmark.errors import FewmarkError
+
+Record = Sequence[str]
+HEAD = 200  # how many rows are searched
+
+
+def is_comment(record: Record) -> bool:
+    return record[0].lstrip().startswith("#")
+
+
+def find_header(records: Sequence[Record]) -> tuple[int, int]:
+    """The header's position, and how many cells the rows below it have.
+
+    >>> find_header([["A title"], [], ["x", "a", "b"], ["s1", "1", "2"]])
+    (2, 3)
+    """
+    filled = [sum(bool(cell.strip()) for cell in record) for record in records]
+    content = [at for at, record in enumerate(records) if filled[at] and not is_comment(record)]
+    if not content:
+        raise FewmarkError("It holds no table")
+    most = max(filled[at] for at in content)
+    width = mode(len(records[at]) for at in reversed(content) if filled[at] >= min(2, most))
+    wide = [
+        at
+        for at, record in enumerate(records)
+        if filled[at] >= max(1, min(most - 1, most // 2 + 1))
+        and (not is_comment(record) or len(record) == width)
+        and (filled[at] > 1 or filled[at + 1 : at + 2] != [0] or most == 1)
+    ]
+    return _first_header([records[at] for at in wide], wide), width
+
+
+def _first_header(records: Sequence[Record], positions: Sequence[int]) -> int:
+    for at, record in zip(positions, records, strict=True):
+        if is_id_header(record[0]):
+            return at
+        if not is_comment(record) and _has_numbers(record):
+            break
+    first = next(order for order, record in enumerate(records) if not is_comment(record))
+    is_data_below_comment = first > 0 and _has_numbers(records[first])
+    return positions[first - 1 if is_data_below_comment else first]
+
+
+def _has_numbers(record: Record) -> bool:
+    return any(re.match(NUMBER, cell.strip().replace(",", ".")) for cell in record[1:])

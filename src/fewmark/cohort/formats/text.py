@@ -1,0 +1,108 @@
+"""Tables as text, separated by tabs, commas or semicolons."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+import charset_normalizer
+import pyarrow as pa
+import pyarrow.csv
+
+from fewmark.cohort.formats.grid import Grid, aligned
+from fewmark.cohort.formats.header import HEAD, find_header
+from fewmark.cohort.formats.limits import LONGEST_LINE
+from fewmark.errors import FewmarkError
+
+_FORMATS = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", " ": "text with spaces"}
+_HEAD_BYTES = 2 << 20
+
+
+def read(content: bytes) -> Grid:
+    content = _as_utf8(content)
+    lines = list(_head(content))
+    delimiter = _delimiter(lines)
+    reader = csv.reader(lines, delimiter=delimiter)
+    records, ends = zip(*((record, reader.line_num) for record in reader), strict=True)
+    position, width = find_header(records)
+    header = records[position]
+    if width > len(header) + 1 or any(name.strip() for name in header[width:]):
+        width = len(header)
+    above = lines[: ends[position]]
+    columns = _body(content, len("".join(above).encode()), len(above), delimiter, max(width, 1))
+    return Grid(
+        format=_FORMATS[delimiter],
+        header=aligned(header, columns),
+        columns=columns,
+        commas_are_likely=delimiter == ";",
+    )
+
+
+def _as_utf8(content: bytes) -> bytes:
+    found = charset_normalizer.from_bytes(
+        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
+    ).best()
+    if found is None:
+        raise FewmarkError("It is not a table in a known format, nor text in UTF-8, UTF-16 or Windows-1252")
+    return found.output()
+
+
+def _head(content: bytes) -> Iterator[str]:
+    """The first lines: fewer if they are long."""
+    size = 0
+    for number, line in enumerate(islice(io.TextIOWrapper(io.BytesIO(content), "utf-8", newline=""), HEAD)):
+        yield line
+        size += len(line)
+        if size > _HEAD_BYTES and number >= 10:
+            return
+
+
+def _delimiter(lines: list[str]) -> str:
+    """Judged on a line of middling length, which is neither a title nor a header full of lineages."""
+    rows = sorted((line for line in lines if line.strip(" \t,;\r\n") and line[0] != "#"), key=len)
+    if not rows:
+        raise FewmarkError("It holds no table")
+    separated = [row for row in rows if re.search("[\t,;]", row)]
+    rows = separated if len(separated) >= len(rows) / 4 else rows
+    sample = re.sub(r"\"[^\"]*\"|['\"]", "x", rows[len(rows) // 2]).rstrip("\r\n")
+    sniffer = csv.Sniffer()
+    sniffer.preferred = ["\t", *sorted(";,", key=sample.count, reverse=True), " "]
+    try:
+        return sniffer.sniff(sample, delimiters="".join(_FORMATS)).delimiter
+    except csv.Error:
+        raise FewmarkError("It has no columns separated by tabs, commas or semicolons") from None
+
+
+def _body(content: bytes, start: int, lines_above: int, delimiter: str, width: int) -> list[pa.ChunkedArray]:
+    if not re.compile(rb"\S").search(content, start):
+        raise FewmarkError("It has a header but no rows")
+    uneven: list[pyarrow.csv.InvalidRow] = []
+
+    def judge(row: pyarrow.csv.InvalidRow) -> str:
+        if not row.text.strip(f" \t{delimiter}") or row.text.lstrip('" ').startswith("#"):
+            return "skip"
+        uneven.append(row)
+        return "error"
+
+    positions = [str(position) for position in range(width)]
+    try:
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(content)[start:]),
+            pyarrow.csv.ReadOptions(column_names=positions, block_size=LONGEST_LINE, use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=b'"' in content, invalid_row_handler=judge
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(positions, pa.string()), check_utf8=False),
+        ).columns
+    except pa.ArrowInvalid:
+        if not uneven:
+            raise
+    row = uneven[0]
+    found = re.compile(rb"(?<![^\r\n])" + re.escape(row.text.encode()) + rb"(?![^\r\n])").search(
+        content, start
+    )
+    line = lines_above + len(content[start : found.start() if found else start].splitlines()) + 1
+    raise FewmarkError(
+        f"Line {line} has {row.actual_columns} cells where the table has {width}: {row.text[:40]!r}"
+    )

@@ -1,0 +1,222 @@
+"""Reading one file: a feature table, or a table of annotations."""
+
+import hashlib
+import logging
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from fewmark.cohort import columns, names
+from fewmark.cohort.formats import detect, metaphlan
+from fewmark.cohort.formats.limits import check_size
+from fewmark.cohort.formats.numbers import NUMBER
+from fewmark.cohort.formats.sheet import Sheet, as_names
+from fewmark.cohort.model import Source
+from fewmark.cohort.orientation import GUESSED, Orientation, orient
+from fewmark.cohort.roles import named_columns
+from fewmark.cohort.scale import is_marker
+from fewmark.cohort.table import Table
+from fewmark.errors import FewmarkError, listed
+from fewmark.settings.inputs import InputSettings
+
+log = logging.getLogger(__name__)
+
+# What profilers and their merging scripts add to a sample's name.
+_ID_SUFFIX = re.compile(r"(_Abundance(-\w+)?|_Coverage|[._]metaphlan\w*|[._]profiled?)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleFile:
+    path: Path
+    format: str
+    annotations: pd.DataFrame  # text, with None for a gap
+    id_header: str = ""
+
+    def source(self, role: str) -> Source:
+        with self.path.open("rb") as file:
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        return Source(role=role, name=self.path.name, format=self.format, sha256=sha256)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureFile(SampleFile):
+    table: Table
+    orientation: Orientation
+    is_abundance: bool
+    unmatched: tuple[str, ...]  # samples that the sample table lacks; they are not in `table`
+    ignored: tuple[str, ...]  # the values of --ignore that were found here
+    notes: tuple[str, ...]
+
+
+def read_table(
+    path: str | PathLike[str],
+    *,
+    features_in: Literal["auto", "rows", "columns"] = "auto",
+    rank: str | None = None,
+    ignore: Collection[str] = (),
+) -> pd.DataFrame:
+    """Read the features of a table in any known format: samples in rows, values as in the file, ids as text.
+
+    Columns of words, and those such as `label` or `subject_id`, are left out; `read_sample_table` reads them.
+    `rank` chooses among a MetaPhlAn table's ranks, and is "stratified" for HUMAnN's rows by species.
+    """
+    ignored = (ignore,) if isinstance(ignore, str) else tuple(ignore)
+    file = read_feature_file(Path(path), InputSettings(features_in=features_in, rank=rank, ignore=ignored))
+    require_ignored(ignored, [file])
+    for note in file.notes:
+        log.log(logging.WARNING if GUESSED in note else logging.INFO, "%s: %s", file.path.name, note)
+    table = file.table.take_columns(is_marker(file.table)) if file.format == metaphlan.FORMAT else file.table
+    with detect.about(path):
+        check_size(cells=table.shape[0] * table.shape[1])
+    return table.to_frame()
+
+
+def read_sample_table(path: str | PathLike[str]) -> pd.DataFrame:
+    """Read annotations by id. Columns of numbers come as numbers, and the rest as text."""
+    return with_numbers(read_sample_file(Path(path)).annotations)
+
+
+def read_sample_file(path: Path) -> SampleFile:
+    with detect.about(path):
+        sheet = detect.read_annotations(path)
+        annotations = columns.as_text(sheet) if sheet.written else sheet.annotations
+        columns.require_distinct(annotations.index, "Ids given twice")
+        if not len(annotations):
+            raise FewmarkError("It has no rows of annotations")
+    return SampleFile(path=path, format=sheet.format, annotations=annotations, id_header=sheet.id_header)
+
+
+def read_feature_file(
+    path: Path,
+    settings: InputSettings,
+    samples: SampleFile | None = None,
+    *,
+    wanted: Collection[str] = (),
+    only_wanted: bool = False,
+    keep_unmatched: bool = False,
+    sort: bool = False,
+) -> FeatureFile:
+    """Read a feature table and the annotations in it. `wanted` are features, whatever they are called."""
+    with detect.about(path):
+        known = None if samples else [*wanted, *named_columns(settings), *names.LABELS]
+        sheet = detect.read_features(path, settings.rank, known)
+        ids = samples.annotations.index if samples else None
+        sheet = sheet if ids is None else _without_id_suffix(sheet, ids)
+        orientation = orient(
+            sheet, settings.features_in, sample_ids=ids, features=wanted, label=settings.label
+        )
+        ignored = [name for name in settings.ignore if _has(sheet, name)]
+        sheet = sheet.noting(str(orientation))
+        if orientation.features_in == "rows":
+            sheet = _without_feature_descriptions(sheet.transposed(), ids, ignored)
+        columns.require_distinct(sheet.rows, "Sample ids given twice")
+        is_matched = _matched(sheet, samples) if samples else np.ones(len(sheet.rows), dtype=bool)
+        unmatched = tuple(sorted(sheet.rows[~is_matched]))
+        sheet = sheet if keep_unmatched else sheet.take_rows(is_matched)
+        if sort:
+            sheet = sheet.take_rows(sheet.rows.argsort()).take_columns(sheet.columns.argsort())
+        table, annotations = _divided(sheet, settings, wanted, only_wanted)
+    return FeatureFile(
+        path=path,
+        format=sheet.format,
+        table=table,
+        annotations=annotations,
+        orientation=orientation,
+        is_abundance=sheet.is_abundance,
+        unmatched=unmatched,
+        ignored=tuple(ignored),
+        notes=(*sheet.notes, *_column_notes(table, annotations)),
+    )
+
+
+def require_ignored(
+    ignore: Collection[str], files: Collection[FeatureFile], others: Collection[str] = ()
+) -> None:
+    """A mistyped --ignore would leave the column among the features."""
+    found = {name for file in files for name in file.ignored}
+    if absent := [name for name in ignore if name not in found and not names.find(name, others)]:
+        raise FewmarkError(f"--ignore {listed(absent)}: no such column in {listed(f.path for f in files)}")
+
+
+def with_numbers(annotations: pd.DataFrame) -> pd.DataFrame:
+    """Text annotations, with each column that holds only numbers and gaps turned into numbers."""
+    typed = annotations.copy()
+    for name, cells in annotations.items():
+        if all(re.match(NUMBER, cell) for cell in cells.dropna()):
+            numbers = np.array([np.nan if pd.isna(cell) else float(cell) for cell in cells])
+            is_whole = bool(np.all(abs(numbers) < 2**53) and np.all(numbers == numbers.round()))
+            typed[name] = numbers.astype(np.int64) if is_whole else numbers
+    return typed
+
+
+def _has(sheet: Sheet, name: str) -> bool:
+    return bool(names.find(name, [*sheet.columns, *sheet.rows, *sheet.annotations.columns]))
+
+
+def _without_id_suffix(sheet: Sheet, ids: pd.Index) -> Sheet:
+    if sheet.features_in != "rows" or sheet.columns.isin(ids).any():
+        return sheet
+    bare = as_names(_ID_SUFFIX.sub("", name) for name in sheet.columns)
+    if not bare.isin(ids).any():
+        return sheet
+    return replace(sheet, columns=bare).noting(
+        "Sample ids are matched without the ending that the profiler added."
+    )
+
+
+def _without_feature_descriptions(sheet: Sheet, ids: pd.Index | None, ignored: list[str]) -> Sheet:
+    """Where features were in rows, a column such as `taxonomy` describes them and is no sample."""
+    describes = columns.only_words(sheet.transposed()) & ~sheet.rows.isin([] if ids is None else ids)
+    describes |= sheet.rows.isin([names.find(name, sheet.rows) for name in ignored])
+    if not describes.any():
+        return sheet
+    return sheet.take_rows(~describes).noting(f"Not read as samples: {listed(sheet.rows[describes])}.")
+
+
+def _matched(sheet: Sheet, samples: SampleFile) -> np.ndarray:
+    ids = samples.annotations.index
+    if samples.id_header in sheet.rows and samples.id_header not in ids:
+        raise FewmarkError(
+            f"{samples.path} needs a header: its first row is the sample {samples.id_header!r}"
+        )
+    is_matched = sheet.rows.isin(ids)
+    if not is_matched.any():
+        raise FewmarkError(
+            f"None of its sample ids is in {samples.path}. Its samples are {listed(sheet.rows, 3)} and its "
+            f"features {listed(sheet.columns, 3)}; the sample table has {listed(ids, 3)}"
+        )
+    return is_matched
+
+
+def _divided(
+    sheet: Sheet, settings: InputSettings, wanted: Collection[str], only_wanted: bool
+) -> tuple[Table, pd.DataFrame]:
+    if not len(sheet.rows):
+        raise FewmarkError("It has no samples")
+    is_feature = sheet.columns.isin(wanted)
+    if not only_wanted:
+        is_feature |= ~columns.annotation_columns(sheet, [*named_columns(settings), *settings.ignore])
+    annotations = columns.as_text(sheet.take_columns(~is_feature))
+    if not is_feature.any():
+        lacking = f"no column {listed(wanted)}" if only_wanted else "no column of numbers to use as a feature"
+        raise FewmarkError(f"It has {lacking}; its columns are {listed(sheet.columns, 8)}")
+    if not sheet.annotations.empty:
+        stored = sheet.annotations[~sheet.annotations.index.duplicated()].reindex(sheet.rows)
+        annotations = stored.join(annotations.drop(columns=stored.columns, errors="ignore"))
+    return columns.as_features(sheet.take_columns(is_feature)), annotations
+
+
+def _column_notes(table: Table, annotations: pd.DataFrame) -> list[str]:
+    notes = []
+    if len(annotations.columns):
+        notes.append(f"Taken as features ({table.shape[1]}): {listed(table.features, 50)}.")
+        notes.append(f"Taken as annotations ({annotations.shape[1]}): {listed(annotations.columns, 50)}.")
+    if len(remainders := table.features[~is_marker(table)]):
+        notes.append(f"Counted towards totals but never used as markers: {listed(remainders)}.")
+    return notes
