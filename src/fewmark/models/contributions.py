@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewmark.metrics.ranktest import Floats
+from fewmark.models.forest_shap import forest_shap
 
 FEWEST_COALITIONS = 256
 COALITIONS_PER_FEATURE = 8
@@ -26,7 +27,7 @@ class Contributions:
 def explain(estimator: Any, values: Floats, background: Floats, *, seed: int) -> Contributions:
     """Explain the rows of `values`, relative to the training rows `background` (trees remember theirs)."""
     if hasattr(estimator, "estimators_"):
-        return forest_contributions(estimator, values)
+        return _forest_contributions(estimator, values)
     if hasattr(estimator, "get_booster"):
         return _boosted_contributions(estimator, values)
     if hasattr(estimator, "steps"):
@@ -34,31 +35,11 @@ def explain(estimator: Any, values: Floats, background: Floats, *, seed: int) ->
     return _sampled_contributions(estimator, values, background, seed)
 
 
-def forest_contributions(forest: Any, values: NDArray[Any]) -> Contributions:
-    """TreeSHAP of the case probability. shap sees only that class, and only the columns that trees use."""
-    from shap import TreeExplainer
-
-    trees = [member.tree_ for member in forest.estimators_]
-    used = np.unique(np.concatenate([tree.feature for tree in trees]).clip(0))
-    explainer = TreeExplainer({"trees": [_shap_tree(tree, used, 1 / len(trees)) for tree in trees]})
-    shares = np.zeros(values.shape)
-    # scikit-learn compares in single precision, which can fall on the other side of a threshold.
-    as_compared = values[:, used].astype(np.float32).astype(np.float64)
-    shares[:, used] = explainer.shap_values(as_compared, check_additivity=False)
-    base = np.full(len(values), np.ravel(explainer.expected_value)[0])
-    return Contributions(shares, base, forest.predict_proba(values)[:, 1], "probability")
-
-
-def _shap_tree(tree: Any, used: NDArray[np.intp], weight: float) -> dict[str, NDArray[Any]]:
-    return {
-        "children_left": tree.children_left,
-        "children_right": tree.children_right,
-        "children_default": tree.children_left,
-        "features": np.where(tree.feature < 0, -1, used.searchsorted(tree.feature)),
-        "thresholds": tree.threshold,
-        "values": weight * tree.value[:, 0, 1:],
-        "node_sample_weight": tree.weighted_n_node_samples,
-    }
+def _forest_contributions(forest: Any, values: Floats) -> Contributions:
+    shares, base = forest_shap(forest, values)
+    return Contributions(
+        shares, np.full(len(values), base), forest.predict_proba(values)[:, 1], "probability"
+    )
 
 
 def _boosted_contributions(model: Any, values: Floats) -> Contributions:

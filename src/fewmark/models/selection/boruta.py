@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fewmark.cohort.splits import subject_codes
 from fewmark.metrics.ranktest import Floats
-from fewmark.models.contributions import forest_contributions
+from fewmark.models.forest_shap import forest_shap
 
 MOST_ROUNDS = 25
 SIGNIFICANCE = 0.01
@@ -64,5 +64,5 @@ def _contest(
     forest = RandomForestClassifier(
         N_TREES, max_depth=5, class_weight="balanced", random_state=rng.integers(2**32)
     ).fit(table, labels)
-    importance = np.abs(forest_contributions(forest, table[:MOST_EXPLAINED_ROWS]).values).mean(axis=0)
+    importance = np.abs(forest_shap(forest, table[:MOST_EXPLAINED_ROWS])[0]).mean(axis=0)
     return importance[: contenders.sum()], importance[contenders.sum() :].max()
