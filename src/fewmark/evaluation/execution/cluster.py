@@ -24,7 +24,7 @@ class Cluster:
     def __init__(self, scheduler: str | None, client: Client | None) -> None:
         self._owns_client = client is None
         self._client = _connect(scheduler) if client is None else client
-        self._prefix = f"fewmark-{uuid4().hex}"
+        self._prefix = f"fewmark {self._client.id} {uuid4().hex}"
         self._shared: str | None = None
 
     def threads_per_task(self, n_tasks: int) -> int:
@@ -46,7 +46,9 @@ class Cluster:
             yield from self._results(submitted, at_once)
 
     def close(self) -> None:
-        self._withdraw()
+        if self._client.status == "running":
+            self._withdraw([self._shared])
+        self._shared = None
         if self._owns_client:
             self._client.close()
 
@@ -66,23 +68,34 @@ class Cluster:
 
     def _share(self, data: Any) -> str:
         """Hand `data` to every worker, now and as they join. Scattered data would die with its worker."""
-        name = f"{self._prefix}-{fingerprint(data)}"
+        name = f"{self._prefix} {fingerprint(data)}"
         if name != self._shared:
-            self._withdraw()
+            self._withdraw([self._shared, *self._abandoned()])
             self._shared = name
-            self._client.register_plugin(_SharedData(data), name=name)
+            try:
+                self._client.register_plugin(_SharedData(data), name=name)
+            except OSError:  # A worker ended meanwhile, so the others' receipts never came.
+                self._client.register_plugin(_SharedData(data), name=name)
             if not self._client.nthreads():
                 log.warning("The Dask scheduler has no workers yet; waiting for one to join")
         return name
 
-    def _withdraw(self) -> None:
-        if self._shared and self._client.status == "running":
+    def _withdraw(self, names: list[str | None]) -> None:
+        for name in filter(None, names):
             with suppress(OSError, ValueError):  # A worker or the scheduler has gone, and its copy with it.
-                self._client.unregister_worker_plugin(self._shared)
-        self._shared = None
+                self._client.unregister_worker_plugin(name)
+
+    def _abandoned(self) -> list[str]:
+        """Data that a killed run could not take back."""
+        names, clients = self._client.run_on_scheduler(
+            lambda dask_scheduler: (list(dask_scheduler.worker_plugins), list(dask_scheduler.clients))
+        )
+        return [name for name in names if name.startswith("fewmark ") and name.split()[1] not in clients]
 
     def _has_gpu_workers(self) -> bool:
-        return any(self._client.run(_declared_gpus, on_error="ignore").values())
+        return self._client.run_on_scheduler(
+            lambda dask_scheduler: any(each.resources.get("GPU") for each in dask_scheduler.workers.values())
+        )
 
 
 class _SharedData(WorkerPlugin):
@@ -103,10 +116,6 @@ def _run(shared: str, function: Callable[[Any, Any], Any], place: int, task: Any
     if plugin.source != source_fingerprint():
         raise FewmarkError(f"The Dask worker {worker.address} has a different fewmark; install the same one")
     return run_task(function, plugin.data, place, task, n_threads=1)
-
-
-def _declared_gpus(dask_worker: Any) -> float:
-    return dask_worker.state.total_resources.get("GPU", 0)
 
 
 def _connect(scheduler: str | None) -> Client:

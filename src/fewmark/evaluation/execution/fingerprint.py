@@ -17,7 +17,7 @@ import fewmark
 from fewmark.settings.execution import ExecutionSettings
 
 LIBRARIES = (
-    *("numpy", "scipy", "pandas", "numba", "scikit-learn", "xgboost", "xgboost-cpu", "shap"),
+    *("numpy", "scipy", "pandas", "numba", "scikit-learn", "xgboost", "xgboost-cpu"),
     *("torch", "tabpfn", "tabicl", "shapiq"),
 )
 
