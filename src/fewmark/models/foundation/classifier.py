@@ -3,6 +3,7 @@
 import pickle
 from importlib.util import find_spec
 from pathlib import Path
+from textwrap import shorten
 from typing import Any, Self
 
 import numpy as np
@@ -21,7 +22,7 @@ from fewmark.settings.foundation import FoundationSettings
 PACKAGES = ("torch", "tabpfn", "tabicl", "transformers", "shapiq")
 VALIDATION_FOLDS = 5
 FEWEST_TO_FINE_TUNE = 3
-UNREADABLE = (pickle.UnpicklingError, EOFError, LookupError, AssertionError, TypeError, RuntimeError)
+UNREADABLE = (pickle.PickleError, OSError, EOFError, LookupError, AssertionError, TypeError, RuntimeError)
 
 
 class FoundationClassifier(ClassifierMixin, BaseEstimator):
@@ -112,8 +113,9 @@ def check_available(name: str, settings: FoundationSettings) -> None:
     try:
         FoundationClassifier(_family(name), settings).fit(np.eye(4), [0, 0, 1, 1])
     except UNREADABLE as error:
+        cause = shorten(f"{type(error).__name__}: {error}", 80)
         raise FewmarkError(
-            f"{weights} cannot be loaded as a {_family(name)} classifier checkpoint ({type(error).__name__})"
+            f"{weights} cannot be loaded as a {_family(name)} classifier checkpoint ({cause})"
         ) from error
 
 
