@@ -1,0 +1,55 @@
+"""Results that span models."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from fewmark.evaluation.results.models import Stage
+from fewmark.metrics.difference import Difference
+from fewmark.metrics.estimate import Estimate
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """The AUC of `first` minus that of `second`, on the same samples."""
+
+    first: str
+    second: str
+    stage: Stage
+    difference: Difference
+
+
+@dataclass(frozen=True, kw_only=True)
+class AblationFold:
+    """Each subset's mean over the inner folds; None where it could not be fitted or judged."""
+
+    scores: dict[str, float | None]
+    winner: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ablation:
+    criterion: Literal["sensitivity_at_100spec_healthy", "auc"]
+    n_inner_folds: int
+    groups: dict[str, int]  # name: features
+    subsets: dict[str, int]
+    folds: dict[str, list[AblationFold]]  # by model
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transfer:
+    """One model's AUCs across the groups of `LeaveOut`, in their order."""
+
+    left_out: list[Estimate]  # trained on all the others
+    mean_auc: float | None
+    matrix: list[list[Estimate]]  # [trained on][tested on]; cross-validated on the diagonal
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeaveOut:
+    """On the development rows."""
+
+    column: str
+    groups: list[str]
+    n_cases: list[int]
+    n_controls: list[int]
+    models: dict[str, Transfer]

@@ -1,0 +1,129 @@
+"""Who was evaluated, on what, and what looked wrong."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from fewmark.cohort.model import Source
+from fewmark.cohort.scale import Scale
+from fewmark.metrics.estimate import Estimate
+
+# A duplicate is a holdout row that repeats a development row. It is scored but not judged.
+SampleSet = Literal["development", "holdout", "duplicate", "unlabelled"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleList:
+    """The labelled samples in the cohort's order, then the unlabelled. No other result holds an id."""
+
+    ids: list[str]
+    labels: list[int | None]
+    sets: list[SampleSet]
+    folds: list[int | None]
+    left_out: dict[str, list[str]]  # reason: ids
+
+
+@dataclass(frozen=True, kw_only=True)
+class Headcount:
+    samples: int
+    cases: int
+    controls: int
+    healthy: int
+    subjects: int  # exact duplicates count as one subject
+
+
+@dataclass(frozen=True, kw_only=True)
+class CohortSummary:
+    name: str
+    class_names: tuple[str, str]  # control, case
+    labelled: Headcount
+    development: Headcount
+    holdout: Headcount | None
+    split: Literal["given", "drawn", "none"]
+    n_folds: int
+    n_unlabelled: int
+    left_out: dict[str, int]  # reason: count
+    n_duplicates: int  # rows that repeat an earlier one
+    n_features: int
+    n_missing: int  # cells, in the labelled rows
+    scale: Scale
+    actions: list[str]  # what was done to the values
+    notes: list[str]  # how the files were understood
+    sources: list[Source]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureTable:
+    """One entry per feature, from the development rows."""
+
+    feature: list[str]
+    n_missing: list[int]
+    pct_missing: list[float]
+    is_zero_variance: list[bool]
+    univariate_auc: list[float | None]
+    mutual_info: list[float | None]
+    p_value: list[float | None]
+    fdr: list[float | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Confounder:
+    """How well an annotation column alone tells the classes apart, in whichever direction."""
+
+    column: str
+    kind: Literal["numeric", "categorical"]
+    auc: float
+    p_value: float
+    is_flagged: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubgroupScore:
+    """One model in one subgroup, out of fold. Calls are the headline ones, unless marked `youden`."""
+
+    sensitivity: Estimate
+    specificity: Estimate
+    auc: Estimate
+    auc_against_all_controls: Estimate | None  # only for a subgroup without controls
+    youden_sensitivity: Estimate
+    youden_specificity: Estimate
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subgroup:
+    level: str
+    n_samples: int
+    n_cases: int
+    models: dict[str, SubgroupScore]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubgroupTable:
+    column: str
+    role: Literal["cancer_type", "assay", "other"]
+    groups: list[Subgroup]  # the largest first; ranges of a number in their order
+    n_groups_left_out: int
+
+
+CautionKind = Literal[
+    "failed",
+    "skipped",
+    "no_holdout",
+    "small_holdout",
+    "no_signal",
+    "unstable",
+    "drop",
+    "few_controls",
+    "perfect_feature",
+    "confounder",
+    "duplicates",
+    "one_feature_group",
+]
+
+
+@dataclass(frozen=True)
+class Caution:
+    """Plain words that hold no sample or subject id."""
+
+    kind: CautionKind
+    text: str
+    model: str | None = None

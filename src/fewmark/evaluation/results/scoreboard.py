@@ -1,0 +1,85 @@
+"""The result of evaluating several feature tables on the same samples and folds."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, Self
+
+import pandas as pd
+
+from fewmark.evaluation.results.document import dump, load
+from fewmark.evaluation.results.evaluation import Evaluation
+from fewmark.evaluation.results.flat import flat_keys
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreboardRow:
+    """One table, by the model that did best on cross-validation."""
+
+    evaluator: str
+    status: Literal["OK", "PARTIAL", "FAILED"]
+    error_detail: str | None
+    n_features: int
+    best_model: str | None = None
+    best_auc: float | None = None
+    best_auc_ci_lower: float | None = None
+    best_auc_ci_upper: float | None = None
+    aucs: dict[str, float | None] = field(default_factory=dict)
+    cv_folds: int | None = None
+    nested_cv: bool | None = None
+    n_samples: int | None = None
+    n_positive: int | None = None
+    sensitivity: float | None = None
+    specificity: float | None = None
+    sens_at_100spec: float | None = None
+    n_detected_at_100spec: int | None = None
+    sens_at_95spec: float | None = None
+    sens_at_100spec_healthy: float | None = None
+    best_sens_100spec_healthy: float | None = None
+    holdout_auc: float | None = None
+    holdout_auc_ci_lower: float | None = None
+    holdout_auc_ci_upper: float | None = None
+    holdout_sens_100spec: float | None = None
+    holdout_n_train: int | None = None
+    holdout_n_test: int | None = None
+    auc_drop: float | None = None
+    selection_method: str | None = None
+    n_selected_features: int | None = None
+    selection_total_input: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Scoreboard:
+    """`stacked` holds the models "stacked" and "best_single", the best model of the first row's table."""
+
+    rows: list[ScoreboardRow]  # the best first
+    stacked: Evaluation | None
+    stacked_members: list[tuple[str, str]]  # table, model
+    failed: dict[str, str]  # "table: model", or "stacked": reason
+    evaluations: dict[str, Evaluation] = field(default_factory=dict, compare=False)  # each has its own file
+
+    def table(self) -> pd.DataFrame:
+        """One row per feature table."""
+        return pd.DataFrame(self._records())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The rows, the stacked model's flat keys, then the whole under "scoreboard"."""
+        flat = {
+            "tables": self._records(),
+            "best_single_evaluator": self.rows[0].evaluator,
+            "best_single_auc": self.rows[0].best_auc,
+            "stacking": flat_keys(self.stacked) if self.stacked else None,
+        }
+        return dump(self, "scoreboard", flat, exclude={"evaluations": True, "stacked": {"fitted"}})
+
+    @classmethod
+    def from_dict(cls, document: Any) -> Self:
+        """The inverse of `to_dict`, without `evaluations`."""
+        return load(cls, "scoreboard", document)
+
+    def _records(self) -> list[dict[str, Any]]:
+        records = [asdict(row) for row in self.rows]
+        for record in records:
+            record.update({f"auc_{model}": value for model, value in record.pop("aucs").items()})
+        return records
+
+    def __repr__(self) -> str:
+        return f"<Scoreboard of {', '.join(row.evaluator for row in self.rows)}>"

@@ -1,0 +1,150 @@
+"""Results as tidy tables."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import pandas as pd
+
+from fewmark.evaluation.results.flat import percent
+from fewmark.evaluation.results.models import ModelResult, Performance
+from fewmark.metrics.estimate import Estimate
+from fewmark.metrics.operating import OperatingPoint
+
+if TYPE_CHECKING:
+    from fewmark.evaluation.results.evaluation import Evaluation
+
+Measures = Iterator[tuple[str, Estimate]]
+CALLS = {0: "0", 1: "1", 2: "undecided", None: None}
+
+
+class Row(NamedTuple):
+    model: str
+    set: str
+    group: str | None
+    metric: str
+    estimate: Estimate
+
+
+def metrics_table(evaluation: "Evaluation") -> pd.DataFrame:
+    rows = [row for model in evaluation.models.values() for row in _model(model)]
+    rows += [*_comparisons(evaluation), *_subgroups(evaluation), *_left_out(evaluation)]
+    for name, reason in evaluation.failed.items():
+        rows.append(Row(name, "cv", None, "auc", Estimate.undefined(f"failed: {reason}")))
+    return pd.DataFrame(
+        [(*row[:4], *vars(row.estimate).values()) for row in rows],
+        columns=["model", "set", "group", "metric", "value", "ci_lower", "ci_upper", "note"],
+    )
+
+
+def predictions_table(evaluation: "Evaluation") -> pd.DataFrame:
+    samples = evaluation.samples
+    columns = {
+        "sample_id": samples.ids,
+        "label": pd.array(samples.labels, dtype="Int64"),
+        "set": samples.sets,
+        "fold": pd.array(samples.folds, dtype="Int64"),
+    }
+    for name, model in evaluation.models.items():
+        kind = "probability" if model.are_probabilities else "score"
+        columns[f"{name}_{kind}"] = pd.Series(model.scores, dtype=float)
+        columns[f"{name}_call"] = [CALLS[call] for call in model.calls]
+    if evaluation.signature_result:
+        columns["signature_score"] = evaluation.signature_result.scores
+    return pd.DataFrame(columns)
+
+
+def _model(model: ModelResult) -> Iterator[Row]:
+    for stage, performance in (("cv", model.cv), ("holdout", model.holdout)):
+        if performance:
+            yield from (Row(model.name, stage, None, *measure) for measure in _performance(performance))
+    for fold, value in enumerate(model.fold_aucs):
+        reason = "the fold lacks a class" if value is None else None
+        yield Row(model.name, "cv", f"fold={fold}", "auc", Estimate(value, reason=reason))
+    summaries = {
+        "auc_std": model.auc_std,
+        "auc_drop": model.auc_drop,
+        "repeated_auc": model.repeats.mean if model.repeats else None,
+        "repeated_auc_std": model.repeats.std if model.repeats else None,
+        "permutation_p": model.permutation.p_value if model.permutation else None,
+    }
+    for metric, value in summaries.items():
+        if value is not None:
+            yield Row(model.name, "cv", None, metric, Estimate(value))
+
+
+def _performance(performance: Performance) -> Measures:
+    yield "n_cases", Estimate(performance.n_cases)
+    yield "n_controls", Estimate(performance.n_controls)
+    yield "auc", performance.auc
+    if performance.precision_recall:
+        yield "average_precision", Estimate(performance.precision_recall.average_precision)
+    if performance.calibration:
+        yield "brier", Estimate(performance.calibration.brier)
+        yield "calibration_slope", performance.calibration.slope
+        yield "calibration_intercept", performance.calibration.intercept
+    else:
+        yield "brier", Estimate.undefined(performance.undefined["calibration"])
+    yield from _points(performance)
+    read = {percent(found.specificity): found for found in performance.on_curve}
+    for at, found in (read | {"100spec_healthy": performance.healthy}).items():
+        if found:
+            note = f"read off the curve of {found.n_controls} controls"
+            yield f"sensitivity_at_{at}", Estimate(found.sensitivity, reason=note)
+
+
+def _points(performance: Performance) -> Measures:
+    if performance.headline:
+        yield from _point(performance.headline)
+    for locked in performance.locked:
+        for metric, estimate in _point(locked.point):
+            noted = replace(estimate, reason=estimate.reason or locked.warning)
+            yield f"locked_{metric}_at_{percent(locked.target)}", noted
+    if performance.decided:
+        yield "rejection_rate", performance.decided.rejection_rate
+        yield from ((f"decided_{metric}", estimate) for metric, estimate in _point(performance.decided.point))
+
+
+def _point(point: OperatingPoint) -> Measures:
+    if point.threshold is not None:
+        yield "threshold", Estimate(point.threshold)
+    yield from _estimates(point)
+    if point.at_prevalence:
+        yield from ((f"target_{metric}", estimate) for metric, estimate in _estimates(point.at_prevalence))
+
+
+def _estimates(holder: object) -> Measures:
+    return ((name, value) for name, value in vars(holder).items() if isinstance(value, Estimate))
+
+
+def _comparisons(evaluation: "Evaluation") -> Iterator[Row]:
+    for pair in evaluation.comparisons:
+        place, tested = (pair.first, pair.stage, f"versus={pair.second}"), pair.difference
+        yield Row(*place, "auc_difference", tested.estimate)
+        yield Row(
+            *place,
+            "auc_difference_p",
+            Estimate(tested.p_value, reason=tested.estimate.reason or tested.method),
+        )
+
+
+def _subgroups(evaluation: "Evaluation") -> Iterator[Row]:
+    for table in evaluation.subgroups:
+        for group in table.groups:
+            sizes = [
+                ("n_cases", Estimate(group.n_cases)),
+                ("n_controls", Estimate(group.n_samples - group.n_cases)),
+            ]
+            for name, score in group.models.items():
+                for measure in (*sizes, *_estimates(score)):
+                    yield Row(name, "cv", f"{table.column}={group.level}", *measure)
+
+
+def _left_out(evaluation: "Evaluation") -> Iterator[Row]:
+    if study := evaluation.leave_out:
+        for name, transfer in study.models.items():
+            for tested, estimate in zip(study.groups, transfer.left_out, strict=True):
+                yield Row(name, "leave_out", f"{study.column}={tested}", "auc", estimate)
+            for trained, estimates in zip(study.groups, transfer.matrix, strict=True):
+                for tested, estimate in zip(study.groups, estimates, strict=True):
+                    yield Row(name, "transfer", f"train={trained}; test={tested}", "auc", estimate)
