@@ -13,7 +13,16 @@ log = logging.getLogger(__name__)
 
 def kernel(function: Function) -> Function:
     """Compile `function` with Numba on first use."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    return _compiled(function)
+
+
+def bare_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, and so skips the reference counting that threads would contend on."""
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     try:
         compiled.enable_caching()
     except RuntimeError:

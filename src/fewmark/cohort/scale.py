@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,36 +62,45 @@ def choose_scale(table: Table, normalize: Normalize) -> Scale:
     return "counts" if normalize == "total" else "other"
 
 
-def divisors(table: Table, scale: Scale) -> NDArray[np.float64]:
-    """What each row is divided by to give fractions. An empty sample stays empty."""
-    if scale != "counts":
-        return np.full(len(table), 100.0 if scale == "percentages" else 1.0)
-    if (table.stored < 0).any():
-        rows, columns = (table.values < 0).nonzero()
-        raise FewmarkError(
-            f"Sample {table.samples[rows[0]]!r}, feature {table.features[columns[0]]!r} is negative, "
-            "so the values cannot be divided by their total"
-        )
-    totals = row_totals(table)
-    return np.where(totals > 0, totals, 1.0)
+def as_fractions(table: Table, scale: Scale, columns: Any = slice(None)) -> Table:
+    """These columns as fractions of the whole sample, if `scale` is one of abundances."""
+    chosen = table.take_columns(columns)
+    if scale in ("fractions", "other"):
+        return chosen
+    values = chosen.values.copy()
+    cells = values.data if table.is_sparse else values
+    if scale == "percentages":
+        # Rounding makes 0.12 / 100 the very number that is written 0.0012.
+        np.round(cells / 100, 15, out=cells)
+    else:
+        totals = _divisible_totals(table)
+        cells /= np.repeat(totals, np.diff(values.indptr)) if table.is_sparse else totals[:, None]
+    return replace(chosen, values=values)
 
 
 def markers_on_scale(table: Table, scale: Scale) -> Table:
     """The table that models see: fractions if it holds abundances, and markers only."""
-    if scale in ("counts", "percentages"):
-        by_row = divisors(table, scale)
-        values = table.values.copy()
-        if table.is_sparse:
-            values.data /= np.repeat(by_row, np.diff(values.indptr))
-        else:
-            values /= by_row[:, None]
-        table = replace(table, values=values)
     keep = is_marker(table)
-    return table if keep.all() else table.take_columns(keep)
+    if keep.all():
+        return table if scale in ("fractions", "other") else as_fractions(table, scale)
+    return as_fractions(table, scale, keep)
+
+
+def refuse_negative(table: Table, consequence: str) -> None:
+    if (table.stored < 0).any():
+        _, columns = (table.values < 0).nonzero()
+        raise FewmarkError(f"Feature {table.features[columns[0]]!r} has negative values, so {consequence}")
 
 
 def are_whole_numbers(table: Table) -> bool:
     return not (np.modf(table.stored)[0] > 0).any()
+
+
+def _divisible_totals(table: Table) -> NDArray[np.float64]:
+    """An empty sample stays empty."""
+    refuse_negative(table, "the samples cannot be divided by their totals")
+    totals = row_totals(table)
+    return np.where(totals > 0, totals, 1.0)
 
 
 def _add_up_to(totals: NDArray[np.float64], whole: float) -> bool:

@@ -1,5 +1,6 @@
 """Stratified splits that keep each subject on one side. Every split in fewmark comes from here."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,29 @@ def draw_holdout(labels: NDArray[Any], subjects: Any, share: float, seed: int) -
             class_is_held = (counts[held].any(axis=0) | ~counts[stratum[0]].astype(bool)).all()
             held[stratum[: max(round(share * len(stratum)), 0 if class_is_held else 1)]] = True
     return held[codes]
+
+
+def draw_replicates(
+    labels: NDArray[Any], subjects: Any, count: int, share: float, seed: int
+) -> tuple[NDArray[np.int16], float]:
+    """How often each sample is in each replicate (samples, count), and the share of subjects really drawn.
+
+    Whole subjects are drawn within each class: with replacement at a share of 1, else without.
+    """
+    codes = subject_codes(subjects, len(labels))
+    counts = _class_counts(labels, codes)
+    rng = np.random.default_rng([seed, 1])
+    drawn = np.zeros((len(counts), count), dtype=np.int16)
+    n_drawn = 0
+    for stratum in _shuffled_strata(counts, seed):
+        n = len(stratum)
+        if share == 1:
+            drawn[stratum], size = rng.multinomial(n, np.full(n, 1 / n), count).T, n
+        else:
+            size = max(min(math.ceil(share * n - 1e-9), n - 1), 1)
+            drawn[stratum] = rng.permuted(np.tile(np.arange(n) < size, (count, 1)), axis=1).T
+        n_drawn += size
+    return drawn[codes], n_drawn / len(counts)
 
 
 def _class_counts(labels: NDArray[Any], codes: NDArray[np.intp]) -> NDArray[np.intp]:

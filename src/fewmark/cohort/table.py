@@ -81,6 +81,24 @@ def as_table(data: Any) -> Table:
     return table
 
 
+def aligned(values: Any, data: Any, name: str) -> Any:
+    """Per-sample `values` in the order of `data`'s rows: by id where both carry ids, else as they are."""
+    ids = getattr(data, "obs_names", data.index if isinstance(data, pd.DataFrame) else None)
+    if ids is None or not isinstance(values, pd.Series | pd.DataFrame):
+        return values
+    wanted, given = _as_text(ids), _as_text(values.index)
+    if wanted.equals(given) or _is_numbering(ids) or _is_numbering(values.index):
+        return values
+    if given.is_unique and wanted.isin(given).all():
+        return values.iloc[given.get_indexer(wanted)]
+    unmatched = wanted.difference(given.drop_duplicates(keep=False))
+    raise FewmarkError(f"The index of {name} lacks or repeats these samples of X: {listed(unmatched)}")
+
+
+def _is_numbering(index: pd.Index) -> bool:
+    return index.equals(pd.RangeIndex(len(index)))
+
+
 def _parts(data: Any) -> tuple[Any, Any, Any]:
     if hasattr(data, "obs_names"):
         return _parts(data.X)[0], data.obs_names, data.var_names

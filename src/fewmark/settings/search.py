@@ -32,7 +32,7 @@ class BeamSettings:
         "Beam: grow the best models by a feature, or try all subsets of their features.",
         flag="beam_method",
     )
-    width: PositiveCount = setting(50, "Beam: models kept of each niche and size.", flag="beam_width")
+    width: PositiveCount = setting(20, "Beam: fewest models kept of each niche and size.", flag="beam_width")
     max_models: PositiveCount = setting(
         20_000, "Beam: most models scored of each niche and size.", flag="beam_max_models"
     )

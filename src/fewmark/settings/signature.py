@@ -42,6 +42,9 @@ class SignatureSettings:
     normalize: Normalize = setting(
         "auto", "auto: abundance tables become fractions. total: divide by each sample's total. none: as is."
     )
+    abundances: bool | None = setting(
+        None, "Whether the values are abundances, which the filters apply to. By default it is recognised."
+    )
     fit_metric: FitMetric = setting("auc", "What the search maximises.")
     k_penalty: Weight = setting(1e-4, "Fitness lost per feature.")
     fr_penalty: Weight = setting(0.5, "Weight of the opposite rate in a sensitivity or specificity fit.")
@@ -65,6 +68,7 @@ class SignatureSettings:
     min_log_bayes_factor: Weight = setting(0.0, "Cut-off of bayesian_fisher, as |log10|; 0 for none.")
     max_features_per_class: Count = setting(0, "Most features kept for each class; 0 for no limit.")
     calibration_folds: Count = setting(3, "Extra searches that calibrate the probabilities; 0 skips them.")
+    family_size: PositiveCount = setting(100, "Most models in the family of best models.")
     family_alpha: OpenShare = setting(0.05, "One minus the level of the interval that bounds the family.")
     family_interval: BinomialInterval = setting("wilson", "Binomial interval that bounds the family.")
 

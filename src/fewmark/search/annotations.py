@@ -1,0 +1,81 @@
+"""What the user knows about features beforehand: costs, prior weights, groups, and which to require or forbid."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewmark.errors import FewmarkError, listed
+
+NEUTRAL = {"penalty": 0.0, "prior_weight": 1.0, "require": False, "forbid": False}
+
+_ALIASES = {"feature_penalty": "penalty", "required": "require", "forbidden": "forbid"}
+_TRUTH = {
+    "1": True,
+    "1.0": True,
+    "true": True,
+    "yes": True,
+    "0": False,
+    "0.0": False,
+    "false": False,
+    "no": False,
+}
+
+
+def read_feature_annotations(source: Any) -> pd.DataFrame:
+    """A frame indexed by feature, from a file, a frame, or a mapping of columns. Blank cells are neutral."""
+    if isinstance(source, pd.DataFrame | Mapping):
+        frame = pd.DataFrame(source)
+    else:
+        from fewmark.cohort.reading import read_sample_table
+
+        frame = read_sample_table(source)
+    frame = frame.rename(index=str, columns=_column_name)
+    known = [name for name in (*NEUTRAL, "group") if name in frame]
+    if not known:
+        raise FewmarkError(f"feature_annotations has none of the columns {listed([*NEUTRAL, 'group'])}")
+    if frame.index.has_duplicates:
+        raise FewmarkError(
+            f"feature_annotations lists twice: {listed(frame.index[frame.index.duplicated()])}"
+        )
+    return pd.DataFrame({name: _parsed(frame[name], name) for name in known})
+
+
+def annotations_of(source: Any, features: pd.Index) -> pd.DataFrame:
+    """Every neutral or given annotation, with a row for each of `features`."""
+    given = pd.DataFrame() if source is None else read_feature_annotations(source)
+    given = given.assign(**{name: value for name, value in NEUTRAL.items() if name not in given})
+    if len(given) and not given.index.isin(features).any():
+        raise FewmarkError(f"None of the annotated features ({listed(given.index)}) is in the table")
+    required = given.index[given["require"].to_numpy(dtype=bool)]
+    if len(absent := required.difference(features)):
+        raise FewmarkError(f"Required features are not in the table: {listed(absent)}")
+    if len(both := required[given["forbid"][required].to_numpy(dtype=bool)]):
+        raise FewmarkError(f"Features are both required and forbidden: {listed(both)}")
+    return pd.DataFrame(
+        {name: given[name].reindex(features, fill_value=value) for name, value in NEUTRAL.items()}
+    )
+
+
+def _column_name(written: Any) -> str:
+    name = str(written).strip().lower().replace(" ", "_")
+    return _ALIASES.get(name, name)
+
+
+def _parsed(column: pd.Series, name: str) -> pd.Series:
+    if name == "group":
+        return column
+    if isinstance(NEUTRAL[name], bool):
+        values, allowed = (
+            column.astype(str).str.strip().str.lower().map(_TRUTH).astype(float),
+            "true or false",
+        )
+    else:
+        values, allowed = pd.to_numeric(column, errors="coerce").astype(float), "a number of 0 or more"
+    wrong = column[column.notna() & ~(np.isfinite(values) & (values >= 0))]
+    if len(wrong):
+        raise FewmarkError(
+            f"The {name} of feature {wrong.index[0]!r} should be {allowed}; got {wrong.iloc[0]}"
+        )
+    return values.fillna(float(NEUTRAL[name])).astype(type(NEUTRAL[name]))

@@ -1,0 +1,85 @@
+"""A beam search: models of each size are made from the best of the size before."""
+
+from functools import lru_cache
+from itertools import chain, combinations
+from math import comb
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewmark.search.problem import Problem, Seen
+from fewmark.search.strategy import Strategy, grown, moves_in
+from fewmark.settings.search import BeamSettings
+from fewmark.signature.population import Population, unpack
+
+Genes = NDArray[np.int32]
+
+
+class Beam(BeamSettings, Strategy):
+    """Searches each niche by size, without randomness.
+
+    `forward` adds one feature to each of the best models. `exhaustive` keeps the signed features of the best
+    models, as many as `max_models` allows, and tries every subset of them.
+    """
+
+    declaration = BeamSettings
+
+    def explore(self, problem: Problem) -> None:
+        for niche in range(len(problem.niches)):
+            self._explore_niche(problem, niche)
+
+    def _explore_niche(self, problem: Problem, niche: int) -> None:
+        moves = moves_in(problem, niche)
+        features, n_required = unpack(moves)[0], problem.space.n_required
+        free = moves[features >= n_required]
+        best = np.empty((1, 0), dtype=np.int32)
+        for size in range(1, problem.space.max_size + 1):
+            if size <= n_required:
+                models = grown(problem, best[: self.width], moves[features == size - 1], niche)
+            elif self.method == "forward" or size == n_required + 1:
+                offered = free[: max(self.max_models // min(self.width, len(best)), 1)]
+                models = grown(
+                    problem, best[: max(self.max_models // len(offered), self.width)], offered, niche
+                )
+            else:
+                free = _in_order_of_use(best[: self.width, n_required:], free)
+                models = self._subsets(problem, best[0, :n_required], free, size, niche)
+            best = _best_genes(problem, models, size, max(self.max_models // max(len(free), 1), self.width))
+            if not len(best):
+                return
+
+    def _subsets(self, problem: Problem, required: Genes, free: Genes, size: int, niche: int) -> Population:
+        count = kept = size - len(required)
+        while kept < len(free) and comb(kept + 1, count) <= self.max_models:
+            kept += 1
+        subsets = free[_combinations(kept, count)]
+        features = np.sort(unpack(subsets)[0], axis=1)
+        subsets = subsets[(features[:, 1:] != features[:, :-1]).all(axis=1)]
+        genes = np.hstack([np.tile(required, (len(subsets), 1)), subsets])
+        return Population.of_one_size(genes, niche, problem.width)
+
+
+def _best_genes(problem: Problem, models: Population, size: int, most: int) -> Genes:
+    """Score the models, and return the genes of the best."""
+    prints = problem.fingerprints(models)
+    rows = np.flatnonzero(Seen(len(models)).admit(prints))
+    if len(rows):
+        problem.score(models, rows)
+    else:
+        # Too small to be allowed, as a ratio of one feature is, but still the way to larger models.
+        rows = np.arange(len(models))
+        problem.fits(models, rows)
+    if len(rows) > most:
+        rows = rows[models.fits[rows] >= np.partition(models.fits[rows], -most)[-most]]
+    return models.genes[models.ranking(rows)[:most], :size]
+
+
+def _in_order_of_use(best: Genes, moves: Genes) -> Genes:
+    """The moves, with those that the best models use first."""
+    ordered = np.concatenate([best.ravel(), moves])
+    return ordered[np.sort(np.unique(ordered, return_index=True)[1])]
+
+
+@lru_cache(maxsize=64)
+def _combinations(n: int, count: int) -> NDArray[np.int32]:
+    return np.fromiter(chain.from_iterable(combinations(range(n), count)), dtype=np.int32).reshape(-1, count)

@@ -1,0 +1,118 @@
+"""One search from start to end: preselection, the strategy, and the signatures that come of it."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fewmark.cohort.table import Table
+from fewmark.errors import FewmarkError
+from fewmark.search.annotations import annotations_of
+from fewmark.search.family import Family
+from fewmark.search.niches import choose_niches
+from fewmark.search.preselection import preselect
+from fewmark.search.problem import Problem
+from fewmark.search.strategy import Strategy
+from fewmark.search.workers import Workers
+from fewmark.settings.signature import SignatureSettings
+from fewmark.signature.model import Signature
+from fewmark.signature.population import Population
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Training rows, the controls first."""
+
+    table: Table
+    labels: NDArray[np.int8]
+    subjects: NDArray[Any] | None
+
+    @classmethod
+    def in_canonical_order(cls, table: Table, labels: NDArray[np.int8], subjects: Any) -> Self:
+        """Order columns by name and rows by their content, so that the order they came in cannot matter."""
+        if table.has_names and not table.features.is_monotonic_increasing:
+            table = table.take_columns(np.argsort(table.features.to_numpy()))
+        sample = cls(table, labels, subjects)
+        return sample.take(
+            np.lexsort((*([] if subjects is None else [subjects]), _content_keys(table), labels))
+        )
+
+    def take(self, rows: Any) -> Self:
+        subjects = None if self.subjects is None else self.subjects[rows]
+        return type(self)(self.table.take_rows(rows), self.labels[rows], subjects)
+
+
+@dataclass(frozen=True)
+class Found:
+    family: Family
+    by_size: dict[int, Signature]
+    preselection: pd.DataFrame
+    n_evaluated: int
+    mean_size_evaluated: float
+
+
+class Job:
+    """The searches of one fit: the main one, and those on parts of its rows."""
+
+    def __init__(
+        self, table: Table, settings: SignatureSettings, strategy: Strategy, workers: Workers
+    ) -> None:
+        self.settings, self.strategy, self.workers = settings, strategy, workers
+        self.niches = choose_niches(table, settings, strategy)
+        self.annotations = annotations_of(settings.feature_annotations, table.features)
+        self._main: Problem | None = None
+        self._found: Found | None = None
+
+    def run(self, sample: Sample, seed: int, *, is_main: bool = False) -> Found:
+        most = self.strategy.most_candidates(len(sample.labels))
+        candidates = preselect(sample.table, sample.labels, self.settings, self.annotations, most)
+        problem = Problem(
+            candidates, sample.labels, sample.subjects, self.niches, self.settings, seed, self.workers
+        )
+        if is_main:
+            self._main = problem
+        found = _found(problem, self.strategy.search(problem))
+        if is_main:
+            self._found, self._main = found, None
+        return found
+
+    def try_run(self, sample: Sample, seed: int) -> Found | None:
+        """None where part of the rows gives no signature, as when no feature passes a cut-off in it."""
+        try:
+            return self.run(sample, seed)
+        except FewmarkError:
+            return None
+
+    def found(self) -> Found | None:
+        """The main search's result or, if it was interrupted, the best that it had seen."""
+        if self._main and len(self._main.best):
+            return _found(self._main, self._main.best)
+        return self._found
+
+
+def _found(problem: Problem, models: Population) -> Found:
+    if not len(models):
+        raise FewmarkError(
+            "No signature fits these settings: a ratio needs two features that pass the preselection"
+        )
+    signatures = problem.signatures(models)
+    by_size = {len(signature): signature for signature in reversed(signatures)}
+    return Found(
+        family=Family.around(signatures, len(problem.labels), problem.settings),
+        by_size=dict(sorted(by_size.items())),
+        preselection=problem.candidates.statistics,
+        n_evaluated=problem.n_evaluated,
+        mean_size_evaluated=problem.n_terms_evaluated / problem.n_evaluated,
+    )
+
+
+def _content_keys(table: Table) -> NDArray[np.float64]:
+    weights = np.random.default_rng(0).uniform(1, 2, table.shape[1])
+    if table.is_sparse:
+        values = table.values.copy()
+        np.nan_to_num(values.data, copy=False)
+        return values @ weights
+    # Row by row, as a matrix product may round a row differently by its position.
+    return np.array([np.nansum(row * weights) for row in table.values])

@@ -1,0 +1,32 @@
+"""Which languages and data types are searched."""
+
+from typing import get_args
+
+from fewmark.cohort.scale import refuse_negative
+from fewmark.cohort.table import Table
+from fewmark.errors import FewmarkError
+from fewmark.search.strategy import Strategy
+from fewmark.settings.signature import DataType, Language, SignatureSettings
+from fewmark.signature.population import Niche
+
+
+def choose_niches(table: Table, settings: SignatureSettings, strategy: Strategy) -> list[Niche]:
+    """Those asked for, or those that suit the data; the simplest to read come first."""
+    for asked in {"log", "ratio"} & {*(settings.languages or ()), *(settings.data_types or ())}:
+        refuse_negative(table, f"{asked} cannot be used; leave it out, or let fewmark choose")
+    signed = bool((table.stored < 0).any())
+    languages = settings.languages or [name for name in get_args(Language) if name != "ratio" or not signed]
+    data_types = settings.data_types or strategy.default_data_types(
+        abundances=bool(settings.abundances), signed=signed
+    )
+    niches = [
+        Niche(language, data_type)
+        for data_type in get_args(DataType)
+        for language in get_args(Language)
+        if language in languages and data_type in data_types and (language, data_type) != ("ratio", "zscore")
+    ]
+    if not niches:
+        raise FewmarkError(
+            "A ratio of z-scores is not defined, as they can be negative; choose another data type"
+        )
+    return niches

@@ -1,0 +1,38 @@
+"""Sharing the rows of a kernel call out over threads. Kernels release the GIL."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self
+
+from joblib import effective_n_jobs
+
+_PARTS_PER_WORKER = 3
+
+
+class Workers:
+    def __init__(self, n_jobs: int | None) -> None:
+        self.count = min(effective_n_jobs(n_jobs), effective_n_jobs(-1))
+        self._pool = ThreadPoolExecutor(max(self.count - 1, 1))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+    def spread(self, work: Callable[[slice], None], n_rows: int, smallest_part: int = 128) -> None:
+        """Call `work` on slices that together cover the rows. The calling thread takes its share."""
+        n_parts = min(self.count * _PARTS_PER_WORKER, n_rows // smallest_part)
+        if self.count == 1 or n_parts < 2:
+            work(slice(0, n_rows))
+            return
+        parts = iter([slice(i * n_rows // n_parts, (i + 1) * n_rows // n_parts) for i in range(n_parts)])
+
+        def drain() -> None:
+            for part in parts:
+                work(part)
+
+        others = [self._pool.submit(drain) for _ in range(min(self.count, n_parts) - 1)]
+        drain()
+        for other in others:
+            other.result()

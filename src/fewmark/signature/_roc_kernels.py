@@ -1,0 +1,270 @@
+"""Compiled ROC work on one model's scores. Samples are in class order: the controls come first.
+
+A "lane" is one weighting of the samples: all of them, an inner fold, or a bootstrap replicate.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fewmark._compile import bare_kernel
+
+Array = Any
+
+LINEAR, G_MEAN, MCC, F1 = range(4)
+
+_MOST_SAMPLES_PAIRED = 1200  # above these, sorting beats comparing every pair
+_MOST_SAMPLES_COUNTED = 300
+_BLOCK = 8
+
+
+class Objective(NamedTuple):
+    """What a threshold maximises. A linear one is a weighted mean of sensitivity and specificity."""
+
+    kind: int
+    sensitivity_weight: float
+    specificity_weight: float
+
+
+class Workspace(NamedTuple):
+    """One thread's scratch arrays."""
+
+    scores: Array
+    below: Array
+    spare: Array
+    terms: Array
+    order: Array
+    spare_order: Array
+    buckets: Array
+    true_negatives: Array
+    false_negatives: Array
+    best: Array
+    cut: Array
+    thresholds: Array
+    extremes: Array
+
+
+def workspace(n_samples: int, n_lanes: int = 1, width: int = 1) -> Workspace:
+    return Workspace(
+        np.empty(n_samples),
+        np.empty(n_samples + 2 * _BLOCK),
+        np.empty(n_samples + 2 * _BLOCK),
+        np.empty(width + 1, dtype=np.int32),
+        *np.empty((2, n_samples), dtype=np.int32),
+        np.empty(max(n_samples, 256), dtype=np.int32),
+        *np.empty((2, n_lanes), dtype=np.int32),
+        *np.empty((4, n_lanes)),
+    )
+
+
+@bare_kernel
+def auc_of(scores: Array, n_controls: int, work: Workspace) -> float:
+    """The AUC, with half credit for ties."""
+    n_cases = len(scores) - n_controls
+    if len(scores) <= _MOST_SAMPLES_PAIRED:
+        return _half_wins_by_pairs(scores[:n_controls], scores[n_controls:], work) / (
+            2 * n_controls * n_cases
+        )
+    sort_order(scores, work)
+    half_wins = controls_below = controls_tied = cases_tied = 0
+    for place in range(len(scores)):
+        sample = work.order[place]
+        controls_tied += sample < n_controls
+        cases_tied += sample >= n_controls
+        if place + 1 == len(scores) or scores[work.order[place + 1]] > scores[sample]:
+            half_wins += cases_tied * (2 * controls_below + controls_tied)
+            controls_below += controls_tied
+            controls_tied = cases_tied = 0
+    return half_wins / (2 * n_controls * n_cases)
+
+
+@bare_kernel
+def aucs_of(scores: Array, n_controls: int, work: Workspace, out: Array) -> None:
+    for row in range(len(scores)):
+        out[row] = auc_of(scores[row], n_controls, work)
+
+
+@bare_kernel
+def _half_wins_by_pairs(controls: Array, cases: Array, work: Workspace) -> int:
+    """Only where the classes overlap do pairs need comparing, and that is done in vector registers."""
+    low, high = work.below, work.spare
+    top_control, bottom_case = -np.inf, np.inf
+    n_low = n_high = 0
+    for score in controls:
+        top_control = max(top_control, score)
+    for score in cases:
+        high[n_high] = score
+        n_high += score <= top_control
+        bottom_case = min(bottom_case, score)
+    for score in controls:
+        low[n_low] = score
+        n_low += score >= bottom_case
+    half_wins = 2 * (len(controls) * len(cases) - n_low * n_high)
+    for pad in range(_BLOCK):
+        low[n_low + pad], high[n_high + pad] = np.inf, -np.inf
+    for start in range(0, n_low, _BLOCK):
+        block = low[start : start + _BLOCK]
+        for case in range((n_high + _BLOCK - 1) // _BLOCK * _BLOCK):
+            for control in range(_BLOCK):
+                half_wins += np.int64(high[case] > block[control]) + np.int64(high[case] >= block[control])
+    return half_wins
+
+
+@bare_kernel
+def sort_order(scores: Array, work: Workspace) -> None:
+    """Put the samples, by rising score, in `work.order`."""
+    n = len(scores)
+    if n > _MOST_SAMPLES_COUNTED:
+        _radix_order(scores, work)
+        return
+    tied = work.buckets
+    for sample in range(n):
+        tied[sample] = 0
+    for sample in range(n):
+        lower = 0
+        for other in range(n):
+            lower += scores[other] < scores[sample]
+        work.order[lower + tied[lower]] = sample
+        tied[lower] += 1
+
+
+@bare_kernel
+def _radix_order(scores: Array, work: Workspace) -> None:
+    keys, starts = work.spare.view(np.int64), work.buckets
+    source, target = work.order, work.spare_order
+    for sample in range(len(scores)):
+        work.spare[sample] = scores[sample]
+        # Flipping these bits makes the bytes of a float sort as the float does.
+        keys[sample] ^= (keys[sample] >> 63) | (-1 << 63)
+        source[sample] = sample
+    for shift in range(0, 64, 8):
+        for byte in range(256):
+            starts[byte] = 0
+        for sample in range(len(scores)):
+            starts[keys[sample] >> shift & 255] += 1
+        total = 0
+        for byte in range(256):
+            total, starts[byte] = total + starts[byte], total
+        for sample in source:
+            byte = keys[sample] >> shift & 255
+            target[starts[byte]] = sample
+            starts[byte] += 1
+        source, target = target, source
+
+
+@bare_kernel
+def lane_auc(scores: Array, order: Array, n_controls: int, weights: Array, lane: int) -> float:
+    half_wins = controls = cases = controls_tied = cases_tied = 0
+    for place in range(len(order)):
+        sample = order[place]
+        controls_tied += weights[sample, lane] * (sample < n_controls)
+        cases_tied += weights[sample, lane] * (sample >= n_controls)
+        if place + 1 == len(order) or scores[order[place + 1]] > scores[sample]:
+            half_wins += cases_tied * (2 * controls + controls_tied)
+            controls, cases = controls + controls_tied, cases + cases_tied
+            controls_tied = cases_tied = 0
+    return half_wins / (2 * controls * cases)
+
+
+@bare_kernel
+def merit(objective: Objective, tp: float, tn: float, cases: float, controls: float) -> float:
+    """A number that orders thresholds as the objective does.
+
+    It is made of whole numbers and at most one division, so equally good thresholds give the same float.
+    """
+    if objective.kind == LINEAR:
+        return objective.sensitivity_weight * tp * controls + objective.specificity_weight * tn * cases
+    if objective.kind == G_MEAN:
+        return tp * tn
+    called = tp + controls - tn
+    if objective.kind == F1:
+        return 2 * tp / (called + cases)
+    agreement = tp * tn - (controls - tn) * (cases - tp)
+    return agreement * abs(agreement) / max(called * (cases + controls - called), 1.0)
+
+
+@bare_kernel
+def metric(objective: Objective, tp: float, tn: float, cases: float, controls: float) -> float:
+    """The objective's own value."""
+    value = merit(objective, tp, tn, cases, controls)
+    if objective.kind == F1:
+        return value
+    value /= cases * controls
+    if objective.kind == LINEAR:
+        return value / (objective.sensitivity_weight + objective.specificity_weight)
+    return np.sqrt(value) if value >= 0 else -np.sqrt(-value)
+
+
+@bare_kernel
+def best_thresholds(
+    scores: Array, n_controls: int, weights: Array, totals: Array, objective: Objective, work: Workspace
+) -> None:
+    """Put each lane's threshold in `work.thresholds`. The samples must be in `work.order` already.
+
+    `weights` is (samples, lanes), and `totals` (2, lanes) holds each lane's controls and cases.
+    """
+    order, n = work.order, len(scores)
+    for lane in range(weights.shape[1]):
+        work.true_negatives[lane] = work.false_negatives[lane] = 0
+        work.best[lane] = -np.inf
+    start, control_below = 0, True
+    while start < n:
+        end, has_control, has_case = start, False, False
+        while end < n and scores[order[end]] == scores[order[start]]:
+            has_control |= order[end] < n_controls
+            has_case |= order[end] >= n_controls
+            end += 1
+        # Only a cut with a control just below it and a case just above can be the best.
+        if start == 0 or (control_below and has_case):
+            _try_cut(start, totals, objective, work)
+        for place in range(start, end):
+            counts = work.true_negatives if order[place] < n_controls else work.false_negatives
+            weight = weights[order[place]]
+            for lane in range(len(weight)):
+                counts[lane] += weight[lane]
+        start, control_below = end, has_control
+    _try_cut(n, totals, objective, work)
+    for lane in range(weights.shape[1]):
+        work.thresholds[lane] = _midpoint(scores, order, weights, lane, int(work.cut[lane]))
+
+
+@bare_kernel
+def _try_cut(cut: int, totals: Array, objective: Objective, work: Workspace) -> None:
+    controls, cases, best, best_cut = totals[0], totals[1], work.best, work.cut
+    for lane in range(len(best)):
+        tp, tn = cases[lane] - work.false_negatives[lane], np.float64(work.true_negatives[lane])
+        value = merit(objective, tp, tn, cases[lane], controls[lane])
+        best_cut[lane] = cut if value > best[lane] else best_cut[lane]
+        best[lane] = max(value, best[lane])
+
+
+@bare_kernel
+def _midpoint(scores: Array, order: Array, weights: Array, lane: int, cut: int) -> float:
+    """Midway between the lane's own samples on each side of the cut."""
+    below, above = cut - 1, cut
+    while below >= 0 and weights[order[below], lane] == 0:
+        below -= 1
+    while above < len(order) and weights[order[above], lane] == 0:
+        above += 1
+    if below < 0:
+        return scores[order[above]]
+    low = scores[order[below]]
+    high = scores[order[above]] if above < len(order) else low + max(abs(low), 1.0) * 2e-6
+    middle = (low + high) / 2
+    return middle if middle > low else high
+
+
+@bare_kernel
+def nth_extreme(values: Array, place: int, sign: float, kept: Array) -> float:
+    """The value at `place` from the bottom (sign 1) or the top (sign -1); quick where `place` is small."""
+    for slot in range(place + 1):
+        kept[slot] = np.inf
+    for value in values:
+        signed = sign * value
+        if signed < kept[place]:
+            slot = place
+            while slot > 0 and kept[slot - 1] > signed:
+                kept[slot] = kept[slot - 1]
+                slot -= 1
+            kept[slot] = signed
+    return sign * kept[place]

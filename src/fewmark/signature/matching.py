@@ -1,0 +1,150 @@
+"""Finding a signature's inputs in a new table: by name, on the training scale, without gaps."""
+
+import logging
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fewmark.cohort.fill import filled
+from fewmark.cohort.scale import Scale, are_whole_numbers, as_fractions, refuse_negative, row_totals
+from fewmark.cohort.table import Table, as_table
+from fewmark.errors import FewmarkError, listed
+from fewmark.settings.signature import Normalize
+
+if TYPE_CHECKING:
+    from fewmark.signature.model import Signature
+
+Values = NDArray[np.float64]
+log = logging.getLogger(__name__)
+
+_OTHER_SCALE = 10.0  # half of the way, in ratio, from fractions to percentages
+_BATCH = 10
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A feature in the training rows. `typical` is the median size of its values that are not 0."""
+
+    fill: float
+    lowest: float
+    highest: float
+    typical: float
+
+
+def learn_profiles(values: Values, fills: Values) -> list[Profile]:
+    """One profile for each row of `values` (features, training samples). No feature may be all 0."""
+    sizes = np.sort(np.abs(values), axis=1)
+    middle = values.shape[1] - 1 - np.count_nonzero(sizes, axis=1) // 2
+    columns = fills, values.min(axis=1), values.max(axis=1), sizes[np.arange(len(sizes)), middle]
+    return [Profile(*row) for row in np.column_stack(columns).tolist()]
+
+
+def match(signature: "Signature", data: Any, normalize: Normalize = "auto") -> Values:
+    """The values (samples, k) that the formula is applied to."""
+    names = list(signature.coefficients)
+    if isinstance(data, pd.DataFrame) and signature.scale == "other" and normalize != "total":
+        data = data.loc[:, data.columns.astype(str).isin(names)]
+    table = as_table(data)
+    positions = table.features.get_indexer(names)
+    _check_absent(signature, [name for name, position in zip(names, positions, strict=True) if position < 0])
+    present = positions[positions >= 0]
+    values = np.zeros((len(table), len(names)))
+    values[:, positions >= 0] = as_fractions(
+        table, _scale(signature, table, present, normalize), present
+    ).dense()
+    return _without_gaps(signature, values)
+
+
+def scale_mismatch(signature: "Signature", values: Values) -> str | None:
+    """Why matched `values` cannot be on the scale of the training rows, if they cannot."""
+    if not signature.profiles:
+        return None
+    profiles = [signature.profiles[name] for name in signature.coefficients]
+    lowest, highest, typical = np.array([(p.lowest, p.highest, p.typical) for p in profiles]).T
+    is_measured = (values != 0) & (values != [p.fill for p in profiles])
+    if not is_measured.any():
+        return None
+    outside = ((values < lowest) | (values > highest))[is_measured].mean()
+    factor = float(np.exp(np.median(np.log((np.abs(values) / typical)[is_measured]))))
+    is_far = not 1 / _OTHER_SCALE < factor < _OTHER_SCALE
+    # One sample may really be extreme in every marker; a whole batch is not.
+    if is_far and (len(values) >= _BATCH or (outside > 0.75 and is_measured.sum() >= 5)):
+        return f"its values are about {factor:.2g} times those that the signature was trained on"
+    if len(values) >= _BATCH and outside > 0.75 and (lowest < highest).all():
+        return f"{outside:.0%} of its values lie outside the range that the signature was trained on"
+    if (values[:, lowest >= 0] < 0).sum() > 0.2 * is_measured.sum():
+        return "it has many negative values, and the training rows had none"
+    return None
+
+
+def _check_absent(signature: "Signature", absent: list[str]) -> None:
+    if len(absent) == len(signature.coefficients):
+        raise FewmarkError(f"The table has none of the signature's features, which are {listed(absent)}")
+    if absent and signature.scale == "other":
+        raise FewmarkError(f"The table lacks features that the signature needs: {listed(absent, 20)}")
+    if absent:
+        log.warning("Not in this abundance table, and so taken as 0: %s", listed(absent, 20))
+
+
+def _without_gaps(signature: "Signature", values: Values) -> Values:
+    if signature.profiles:
+        return filled(values, np.array([signature.profiles[name].fill for name in signature.coefficients]))
+    gaps = [
+        name for name, column in zip(signature.coefficients, values.T, strict=True) if np.isnan(column).any()
+    ]
+    if gaps:
+        raise FewmarkError(
+            f"This signature has no values to fill gaps with, and there are gaps in {listed(gaps)}"
+        )
+    return values
+
+
+def _scale(signature: "Signature", table: Table, present: NDArray[np.intp], normalize: Normalize) -> Scale:
+    """What a new table's values are, given that the signature needs fractions of the whole sample."""
+    if normalize != "auto" or signature.scale == "other":
+        return "counts" if normalize == "total" else "other"
+    refuse_negative(table, "this is not an abundance table, which the signature was trained on")
+    totals = row_totals(table)
+    totals = totals[totals > 0]
+    if not len(totals):
+        return "fractions"
+    others, others_in_training = table.shape[1] - len(present), signature.n_table_features - len(present)
+    is_cut_down = others < min(5, others_in_training / 2)
+    by_totals = _scale_by_totals(table, totals)
+    if not is_cut_down and signature.scale == "counts":
+        return "counts"
+    if not is_cut_down and by_totals:
+        return by_totals
+    is_closed = np.allclose(totals, 1, rtol=1e-3) or np.allclose(totals, 100, rtol=1e-3)
+    if not is_closed and by_totals != "counts" and _keeps_training_scale(signature, table, present):
+        return signature.scale
+    cause = "holds little but the signature's own features" if is_cut_down else "adds up to neither 1 nor 100"
+    raise FewmarkError(
+        f"The signature needs fractions of the whole sample, and this table {cause}, so its totals cannot be "
+        "known. Give the full table, or use --normalize none if these are such fractions already"
+        + ("" if is_cut_down else ", or --normalize total to divide by each sample's total")
+    )
+
+
+def _scale_by_totals(table: Table, totals: Values) -> Scale | None:
+    if np.median(totals) >= 0.5 and totals.max() <= 1.02:
+        return "fractions"
+    if np.median(totals) >= 50 and totals.max() <= 102:
+        is_counts = are_whole_numbers(table) and not np.allclose(totals, 100)
+        return "counts" if is_counts else "percentages"
+    return "counts" if are_whole_numbers(table) or np.allclose(totals, 1e6, rtol=0.02) else None
+
+
+def _keeps_training_scale(signature: "Signature", table: Table, present: NDArray[np.intp]) -> bool:
+    """Fractions and percentages need no totals, so part of a table will do if its values look as they did."""
+    if signature.scale == "counts" or not signature.profiles:
+        return False
+    fractions = as_fractions(table, signature.scale, present)
+    values = np.nan_to_num(fractions.dense())
+    typical = np.array([signature.profiles[name].typical for name in fractions.features])
+    ratios = (values / typical)[values > 0]
+    is_alike = not len(ratios) or 1 / _OTHER_SCALE < np.median(ratios) < _OTHER_SCALE
+    return bool(is_alike and values.sum(axis=1).max() <= 1.02)

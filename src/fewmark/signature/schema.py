@@ -1,0 +1,35 @@
+"""What format 1 of signature.json may hold."""
+
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, StrictInt
+
+from fewmark.cohort.scale import Scale
+from fewmark.settings.signature import DataType, Language
+from fewmark.signature.calibration import Calibration
+from fewmark.signature.matching import Profile
+from fewmark.signature.model import Training
+from fewmark.signature.transforms import Cut, Rank, ZScore
+
+
+class _Finite(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class StoredFeature(_Finite):
+    name: str
+    coefficient: StrictInt
+    transform: ZScore | Rank | Cut | None
+    profile: Profile | None
+
+
+class Stored(_Finite):
+    language: Language
+    data_type: DataType
+    epsilon: float
+    threshold: float | None
+    interval: tuple[float, float] | None
+    class_names: tuple[str, str]
+    scale: Scale
+    n_table_features: NonNegativeInt
+    calibration: Calibration | None
+    training: Training | None
+    features: list[StoredFeature]
