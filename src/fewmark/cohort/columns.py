@@ -1,6 +1,7 @@
 """Sorting the columns of a table, with samples in rows, into features and annotations."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from fewmark.cohort.formats.sheet import Sheet
 from fewmark.cohort.table import Table
 from fewmark.errors import FewmarkError, listed
 
+_ADORNED = re.compile(r"[<>≤≥*]* ?[+-]?(\d{1,3}([,.' \u202f]\d{3})+|\d+)([.,]\d+)? ?[%*]*")
 _NEVER_FEATURES = (
     *(*names.SAMPLE_IDS, "id", *names.LABELS, *names.SUBJECTS, *names.SPLITS, *names.HEALTHY),
     *(*names.CANCER_TYPES, *names.ASSAYS, *names.STUDY_DESIGN),
@@ -36,7 +38,13 @@ def only_words(sheet: Sheet, *, mostly: bool = False) -> NDArray[np.bool_]:
     found = n_words > 0
     n_numbers = (~np.isnan(sheet.take_columns(found).numbers())).sum(axis=0)
     found[found] = n_numbers < (n_words[found] if mostly else 1)
+    found[found] = [not _are_adorned_numbers(cells) for cells in sheet.take_columns(found).text().T]
     return found
+
+
+def _are_adorned_numbers(cells: Iterable[str | None]) -> bool:
+    """Values such as 1,234.5, <0.1 or 12%: a feature that cannot be read, not an annotation."""
+    return all(_ADORNED.fullmatch(cell) for cell in cells if cell is not None)
 
 
 def as_features(sheet: Sheet) -> Table:

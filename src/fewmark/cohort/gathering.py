@@ -19,7 +19,7 @@ from fewmark.cohort.reading import (
     SampleFile,
     read_feature_file,
     read_sample_file,
-    require_ignored,
+    require_options_used,
 )
 from fewmark.cohort.roles import find_label, named_columns
 from fewmark.cohort.stacking import stacked
@@ -52,7 +52,7 @@ def gather(paths: Paths, settings: InputSettings, scores: Collection[str] = ()) 
         raise FewmarkError("--test-features goes with one feature table; for several, use a split column")
     samples = read_sample_file(settings.samples) if settings.samples else None
     training = _gather(tables, samples, settings, scores)
-    require_ignored(settings.ignore, training.files, training.annotations.columns)
+    require_options_used(settings, training.files, training.annotations.columns)
     return _with_test_set(training, samples, settings, scores) if settings.test_features else training
 
 

@@ -60,23 +60,27 @@ def encode_like(
 ) -> EncodedLabels:
     """Encode new samples for a model that was trained on `class_names`. One class alone is fine."""
     keys, spelled = _read(values, unlabelled)
-    present = set(spelled)
-    controls, cases = _keys(negative), _keys(positive)
-    if not controls and not cases:
-        controls, cases = (_keys(name.split(_OR)) for name in class_names)
-        if not (present <= controls | cases or (present & controls and present & cases)):
-            controls = {key for key in present if key == "0" or _CONTROL.fullmatch(key)}
-            cases = {key for key in present if _CASE.fullmatch(key)}
-            if len(present) > 1:
-                return encode_labels(values, unlabelled=unlabelled)
-            if not controls | cases:
-                raise FewmarkError(
-                    f"The label {listed(spelled.values())} is neither of the signature's classes, "
-                    f"{listed(class_names)}; name it with --positive or --negative"
-                )
-    elif not present <= controls | cases:
-        return encode_labels(values, cases & present or cases, controls & present or controls, unlabelled)
-    codes, found = _encoded(keys, spelled, controls & present, cases & present)
+    present, negative, positive = set(spelled), _keys(negative), _keys(positive)
+    trained = [_keys(name.split(_OR)) for name in class_names]
+    controls, cases = (
+        (negative or trained[0] - positive) & present,
+        (positive or trained[1] - negative) & present,
+    )
+    if present != controls | cases and not (controls and cases):
+        if len(present) == 1:
+            controls, cases = _lone_class(spelled, class_names)
+        else:
+            controls, cases = _sides(
+                spelled, _named(negative, spelled, "--negative"), _named(positive, spelled, "--positive")
+            )
+        # 1 is a case beside 0 and a control beside 2, but a word keeps its meaning.
+        swapped = (controls & trained[1] | cases & trained[0]) - negative - positive
+        if any(not re.match(NUMBER, key) for key in swapped):
+            raise FewmarkError(
+                f"The labels {listed(spelled.values())} do not fit the signature's controls and cases, "
+                f"{listed(class_names)}; name the cases with --positive"
+            )
+    codes, found = _encoded(keys, spelled, controls, cases)
     return EncodedLabels(codes, (found[0] or class_names[0], found[1] or class_names[1]))
 
 
@@ -146,6 +150,18 @@ def _sides(spelled: dict[str, str], controls: set[str], cases: set[str]) -> tupl
             "name it with --positive"
         )
     return ({first}, {second}) if _reads_as_control(first, second) else ({second}, {first})
+
+
+def _lone_class(spelled: dict[str, str], class_names: Sequence[str]) -> tuple[set[str], set[str]]:
+    (key,) = spelled
+    if key == "0" or _CONTROL.fullmatch(key):
+        return {key}, set()
+    if _CASE.fullmatch(key):
+        return set(), {key}
+    raise FewmarkError(
+        f"The label {spelled[key]!r} is neither of the signature's classes, {listed(class_names)}; "
+        "name it with --positive or --negative"
+    )
 
 
 def _reads_as_control(key: str, other: str) -> bool:

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from fewmark.cohort.design import design_of, label_notes
 from fewmark.cohort.formats.detect import about
 from fewmark.cohort.gathering import Gathered, Paths, gather, label_column, merged_annotations, table_names
-from fewmark.cohort.labels import encode_like
+from fewmark.cohort.labels import UNLABELLED, encode_like
 from fewmark.cohort.model import Cohort
-from fewmark.cohort.reading import read_feature_file, read_sample_file, require_ignored
+from fewmark.cohort.names import find
+from fewmark.cohort.reading import SampleFile, read_feature_file, read_sample_file, require_options_used
 from fewmark.cohort.roles import find_subject, subjects_of
 from fewmark.cohort.table import Table
 from fewmark.errors import FewmarkError, listed
@@ -43,8 +44,8 @@ def load_scores(path: str | PathLike[str], score_columns: Sequence[str], setting
     wanted = list(dict.fromkeys(score_columns))
     if not wanted:
         raise FewmarkError("Name the column of scores with --score")
-    if settings.label in wanted:
-        raise FewmarkError(f"{settings.label!r} cannot be both the label and a score")
+    if label := find(settings.label or "label", wanted):
+        raise FewmarkError(f"{label!r} cannot be both the label and a score")
     gathered = gather([path], settings, wanted)
     file = gathered.files[0]
     if absent := [name for name in wanted if name not in file.table.features]:
@@ -60,20 +61,9 @@ def load_new_samples(
     samples = read_sample_file(settings.samples) if settings.samples else None
     file = read_feature_file(Path(path), settings, samples, wanted=features, keep_unmatched=True)
     annotations = merged_annotations([file], samples, file.table.samples)
-    require_ignored(settings.ignore, [file], annotations.columns)
-    labels, notes = None, list(file.notes)
+    require_options_used(settings, [file], annotations.columns)
     with about(settings.samples or path):
-        label = label_column(annotations, samples, settings)
-        if samples and not label:
-            raise FewmarkError(
-                f"It has no column 'label'; name one of {listed(annotations, 12)} with --label"
-            )
-        if label:
-            cells = annotations[label]
-            encoded = encode_like(
-                cells, class_names, settings.positive, settings.negative, settings.unlabelled
-            )
-            labels, notes = encoded.codes, notes + label_notes(cells, encoded)
+        labels, notes = _new_labels(annotations, samples, settings, class_names)
         subjects = subjects_of(annotations, find_subject(annotations, settings))
     absent = samples.annotations.index.difference(file.table.samples) if samples else pd.Index([])
     left_out = {"not in the feature table": tuple(absent)} if len(absent) else {}
@@ -83,7 +73,7 @@ def load_new_samples(
         subjects=subjects,
         is_abundance=file.is_abundance,
         left_out=left_out,
-        notes=(*notes, *_left_out_notes(left_out)),
+        notes=(*file.notes, *notes, *_left_out_notes(left_out)),
     )
 
 
@@ -117,6 +107,26 @@ def cohorts_of(gathered: Gathered, settings: InputSettings) -> list[Cohort]:
             gathered.files, table_names([file.path for file in gathered.files]), strict=True
         )
     ]
+
+
+def _new_labels(
+    annotations: pd.DataFrame, samples: SampleFile | None, settings: InputSettings, class_names: Sequence[str]
+) -> tuple[NDArray[np.int8] | None, list[str]]:
+    label = label_column(annotations, samples, settings)
+    if label is None:
+        if samples:
+            raise FewmarkError(
+                f"It has no column 'label'; name one of {listed(annotations, 12)} with --label"
+            )
+        return None, []
+    cells = annotations[label]
+    try:
+        encoded = encode_like(cells, class_names, settings.positive, settings.negative, settings.unlabelled)
+    except FewmarkError as error:
+        if samples or settings.label or settings.positive or settings.negative:
+            raise
+        return None, [f"Column {label!r} is not used. {error}."]
+    return encoded.codes if (encoded.codes != UNLABELLED).any() else None, label_notes(cells, encoded)
 
 
 def _left_out_notes(left_out: dict[str, tuple[str, ...]]) -> list[str]:

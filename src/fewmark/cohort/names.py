@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 # Where a table has several of one kind, the earlier name wins.
 SAMPLE_IDS = ("sampleid", "samplename", "sample", "sampleids", "samples")
@@ -20,9 +21,10 @@ SPLITS = ("split",)
 HEALTHY = ("ishealthy", "healthy")
 CANCER_TYPES = ("cancertype",)
 ASSAYS = ("accessversion", "assay")
-STUDY_DESIGN = ("stage", "batch", "study", "site", "fold")
+STUDY_DESIGN = ("stage", "batch", "study", "site")
 
 
+@lru_cache(maxsize=1 << 17)
 def key(name: str) -> str:
     """
     >>> key("#Sample ID")
@@ -33,7 +35,7 @@ def key(name: str) -> str:
 
 def tidy(text: str) -> str:
     """One spelling for text that looks the same."""
-    return unicodedata.normalize("NFC", text.strip())
+    return unicodedata.normalize("NFC", text.replace("\xa0", " ").strip())
 
 
 def is_id_header(name: str) -> bool:

@@ -67,8 +67,9 @@ def read_table(
     `rank` chooses among a MetaPhlAn table's ranks, and is "stratified" for HUMAnN's rows by species.
     """
     ignored = (ignore,) if isinstance(ignore, str) else tuple(ignore)
-    file = read_feature_file(Path(path), InputSettings(features_in=features_in, rank=rank, ignore=ignored))
-    require_ignored(ignored, [file])
+    settings = InputSettings(features_in=features_in, rank=rank, ignore=ignored)
+    file = read_feature_file(Path(path), settings)
+    require_options_used(settings, [file])
     for note in file.notes:
         log.log(logging.WARNING if GUESSED in note else logging.INFO, "%s: %s", file.path.name, note)
     table = file.table.take_columns(is_marker(file.table)) if file.format == metaphlan.FORMAT else file.table
@@ -104,8 +105,11 @@ def read_feature_file(
 ) -> FeatureFile:
     """Read a feature table and the annotations in it. `wanted` are features, whatever they are called."""
     with detect.about(path):
+        named = [*named_columns(settings), *settings.ignore]
+        if samples and samples.annotations.shape[1] == 1:
+            named += list(samples.annotations.columns)  # it may become the label
         known = None if samples else [*wanted, *named_columns(settings), *names.LABELS]
-        sheet = detect.read_features(path, settings.rank, known)
+        sheet = detect.read_features(path, settings.rank, wanted, known)
         ids = samples.annotations.index if samples else None
         sheet = sheet if ids is None else _without_id_suffix(sheet, ids)
         orientation = orient(
@@ -121,7 +125,7 @@ def read_feature_file(
         sheet = sheet if keep_unmatched else sheet.take_rows(is_matched)
         if sort:
             sheet = sheet.take_rows(sheet.rows.argsort()).take_columns(sheet.columns.argsort())
-        table, annotations = _divided(sheet, settings, wanted, only_wanted)
+        table, annotations = _divided(sheet, named, wanted, only_wanted)
     return FeatureFile(
         path=path,
         format=sheet.format,
@@ -135,13 +139,18 @@ def read_feature_file(
     )
 
 
-def require_ignored(
-    ignore: Collection[str], files: Collection[FeatureFile], others: Collection[str] = ()
+def require_options_used(
+    settings: InputSettings, files: Collection[FeatureFile], annotations: Collection[str] = ()
 ) -> None:
-    """A mistyped --ignore would leave the column among the features."""
+    """A mistyped --ignore would leave its column among the features, and an idle --rank would mislead."""
+    paths = listed(file.path for file in files)
     found = {name for file in files for name in file.ignored}
-    if absent := [name for name in ignore if name not in found and not names.find(name, others)]:
-        raise FewmarkError(f"--ignore {listed(absent)}: no such column in {listed(f.path for f in files)}")
+    if absent := [
+        name for name in settings.ignore if name not in found and not names.find(name, annotations)
+    ]:
+        raise FewmarkError(f"--ignore {listed(absent)}: no such column in {paths}")
+    if settings.rank and not any(file.format in detect.FORMATS_WITH_RANKS for file in files):
+        raise FewmarkError(f"--rank is for {', '.join(detect.FORMATS_WITH_RANKS)} tables, not for {paths}")
 
 
 def with_numbers(annotations: pd.DataFrame) -> pd.DataFrame:
@@ -195,13 +204,13 @@ def _matched(sheet: Sheet, samples: SampleFile) -> np.ndarray:
 
 
 def _divided(
-    sheet: Sheet, settings: InputSettings, wanted: Collection[str], only_wanted: bool
+    sheet: Sheet, named: Collection[str], wanted: Collection[str], only_wanted: bool
 ) -> tuple[Table, pd.DataFrame]:
     if not len(sheet.rows):
         raise FewmarkError("It has no samples")
     is_feature = sheet.columns.isin(wanted)
     if not only_wanted:
-        is_feature |= ~columns.annotation_columns(sheet, [*named_columns(settings), *settings.ignore])
+        is_feature |= ~columns.annotation_columns(sheet, named)
     annotations = columns.as_text(sheet.take_columns(~is_feature))
     if not is_feature.any():
         lacking = f"no column {listed(wanted)}" if only_wanted else "no column of numbers to use as a feature"

@@ -24,4 +24,6 @@ class InputSettings:
     test_features: Path | None = setting(None, "Feature table of a separate test set.")
     test_samples: Path | None = setting(None, "Sample table of a separate test set.")
     features_in: Literal["auto", "rows", "columns"] = setting("auto", "Where the features are in the table.")
-    rank: str | None = setting(None, "Taxonomic rank to read from a MetaPhlAn table; species by default.")
+    rank: str | None = setting(
+        None, "Rank of a MetaPhlAn table (species by default); 'stratified' for HUMAnN."
+    )

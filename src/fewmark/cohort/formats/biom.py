@@ -36,7 +36,7 @@ def _sheet(format: str, load: Any) -> Sheet:
     biom = library("biom")
     try:
         table = load(biom.Table)
-    except (biom.exception.BiomException, TypeError, IndexError) as error:
+    except (biom.exception.BiomException, TypeError, LookupError) as error:
         raise FewmarkError(f"It is not a valid {format} table ({error})") from None
     metadata = pd.DataFrame([dict(entry) for entry in table.metadata() or ()], dtype=object)
     return Sheet.of(

@@ -7,11 +7,11 @@ from fewmark.cohort.formats.grid import Grid, to_sheet
 from fewmark.cohort.formats.sheet import Sheet
 from fewmark.errors import FewmarkError
 
-_SUFFIX = re.compile(r"([._]bracken)?(\.tsv|\.txt|\.out)?_num$", re.IGNORECASE)
+_SUFFIX = re.compile(r"([._ ]bracken)?(\.tsv|\.txt|\.out)?[_ ]num$", re.IGNORECASE)
 
 
 def matches(grid: Grid) -> bool:
-    return {"name", "taxonomy_id", "taxonomy_lvl"} <= {name.casefold() for name in grid.header}
+    return {"name", "taxonomyid", "taxonomylvl"} <= set(grid.keys)
 
 
 def read(grid: Grid, file_stem: str) -> Sheet:
@@ -19,6 +19,6 @@ def read(grid: Grid, file_stem: str) -> Sheet:
     counts = [at for at, name in enumerate(header) if _SUFFIX.search(name)]
     if not counts:
         raise FewmarkError("It looks like a Bracken table, but has no column of counts ending in _num")
-    taxa = [name.casefold() for name in header].index("name")
+    taxa = grid.keys.index("name")
     grid = replace(grid, header=[_SUFFIX.sub("", name) for name in header]).take([taxa, *counts])
     return replace(to_sheet(grid, 0), format="Bracken", features_in="rows", is_abundance=True)

@@ -29,6 +29,8 @@ from fewmark.cohort.formats.limits import check_archive, unpacked
 from fewmark.cohort.formats.sheet import Sheet
 from fewmark.errors import FewmarkError
 
+FORMATS_WITH_RANKS = (metaphlan.FORMAT, humann.FORMAT, mothur.FORMAT)
+
 # What the formats' libraries raise on a damaged file. Broken XML is a SyntaxError.
 _DAMAGE = (OSError, ValueError, KeyError, SyntaxError, BadZipFile, zlib.error, csv.Error, pa.ArrowException)
 
@@ -50,16 +52,21 @@ def stem(path: Path) -> str:
     return re.sub(r"(?i)(\.\w+)?(\.gz|\.bz2|\.xz)$|\.\w+$", "", path.name) or path.name
 
 
-def read_features(path: Path, rank: str | None, data_names: Collection[str] | None) -> Sheet:
-    """A feature table, read as the program that wrote it means it. For `data_names` see `find_ids`."""
+def read_features(
+    path: Path, rank: str | None, wanted: Collection[str], data_names: Collection[str] | None
+) -> Sheet:
+    """A feature table, read as the program that wrote it means it.
+
+    Without `rank`, that of the `wanted` features is read. For `data_names` see `find_ids`.
+    """
     content = _content(path)
     if isinstance(content, Sheet):
-        return _by_row_names(content, path, rank)
+        return _by_row_names(content, path, rank, wanted)
     if mothur.matches(content):
         return mothur.read(content, rank)
     if bracken.matches(content):
         return bracken.read(content, stem(path))
-    return _by_row_names(to_sheet(content, find_ids(content, data_names)), path, rank)
+    return _by_row_names(to_sheet(content, find_ids(content, data_names)), path, rank, wanted)
 
 
 def read_annotations(path: Path) -> Sheet:
@@ -67,13 +74,15 @@ def read_annotations(path: Path) -> Sheet:
     return content if isinstance(content, Sheet) else to_sheet(content, find_ids(content, None))
 
 
-def _by_row_names(sheet: Sheet, path: Path, rank: str | None) -> Sheet:
+def _by_row_names(sheet: Sheet, path: Path, rank: str | None, wanted: Collection[str]) -> Sheet:
     if metaphlan.has_lineages(sheet.rows):
-        return metaphlan.read(sheet, rank, stem(path))
+        return metaphlan.read(
+            sheet, rank or next(filter(None, map(metaphlan.rank_of, wanted)), None), stem(path)
+        )
     if metaphlan.has_lineages(sheet.columns):
-        return metaphlan.read(sheet.transposed(), rank, stem(path)).transposed()
+        return _by_row_names(sheet.transposed(), path, rank, wanted).transposed()
     if humann.matches(sheet):
-        return humann.read(sheet, rank)
+        return humann.read(sheet, rank or next(filter(None, map(humann.rank_of, wanted)), None))
     if kreview.matches(path, sheet.columns):
         return replace(sheet, format=kreview.FORMAT, features_in="columns")
     return sheet

@@ -1,4 +1,4 @@
-"""Excel workbooks (.xlsx): the first visible sheet that holds anything."""
+"""Excel workbooks (.xlsx): the first visible sheet that holds a table."""
 
 import warnings
 from contextlib import closing
@@ -25,7 +25,7 @@ def read(path: Path) -> Grid:
     ):
         visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         for sheet in visible:
-            if records := _records(sheet):
+            if len(records := _records(sheet)) > 1 and len(records[0]) > 1:
                 note = f"Of {len(visible)} sheets, {sheet.title!r} is read."
                 return _grid(records, (note,) if len(visible) > 1 else ())
     raise FewmarkError("It holds no table")

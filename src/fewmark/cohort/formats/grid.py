@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -29,6 +29,10 @@ class Grid:
     commas_are_likely: bool = False
     notes: tuple[str, ...] = ()
 
+    @cached_property
+    def keys(self) -> list[str]:
+        return [names.key(name) for name in self.header]
+
     def cells(self, position: int) -> list[str]:
         return [names.tidy(cell or "") for cell in self.columns[position].cast(pa.string()).to_pylist()]
 
@@ -51,16 +55,27 @@ def find_ids(grid: Grid, data_names: Collection[str] | None) -> int | None:
     A table may lack one only if `data_names` is given: columns that are known to hold labels or values.
     """
     first = grid.header[0]
-    is_first_named = names.key(first) in (*names.SAMPLE_IDS[1:], *names.FEATURE_IDS)
-    if not is_first_named:
-        for name in names.named_like(grid.header, (*names.SAMPLE_IDS, *names.FEATURE_IDS[:4])):
-            cells = grid.cells(grid.header.index(name))
-            if names.key(name) == names.SAMPLE_IDS[0] or len(set(cells)) == len(cells):
-                return grid.header.index(name)
-    if data_names is None or first in _ROW_NUMBERS or names.is_id_header(first):
+    if grid.keys[0] in (*names.SAMPLE_IDS[1:], *names.FEATURE_IDS):
         return 0
-    is_data = names.find(first, data_names) or (_are_measurements(grid.cells(0)) and not _is_id_like(first))
-    return None if is_data else 0
+    if (at := _headed(grid, (*names.SAMPLE_IDS, *names.FEATURE_IDS[:4]))) is not None:
+        return at
+    if first in _ROW_NUMBERS or names.is_id_header(first) or _is_id_like(first):
+        return 0
+    if not names.find(first, data_names or names.LABELS) and not _are_measurements(grid.cells(0)):
+        return 0
+    at = _headed(grid, (*names.FEATURE_IDS, *names.OTHER_IDS))
+    return 0 if at is None and data_names is None else at
+
+
+def _headed(grid: Grid, keys: tuple[str, ...]) -> int | None:
+    """The first column with one of these names that can hold ids."""
+    for name in names.named_like(grid.header, keys):
+        at = grid.header.index(name)
+        cells = [cell for cell in grid.cells(at) if cell]
+        is_fit = len(set(cells)) == len(cells) and not _are_measurements(cells)
+        if is_fit or grid.keys[at] == names.SAMPLE_IDS[0]:
+            return at
+    return None
 
 
 def to_sheet(grid: Grid, ids_at: int | None) -> Sheet:
@@ -83,6 +98,8 @@ def to_sheet(grid: Grid, ids_at: int | None) -> Sheet:
         sheet = sheet.noting("Commas in numbers are decimal marks.")
     if ids_at is None:
         sheet = sheet.noting("No column holds ids, so the rows are numbered from 1.")
+    elif sheet.id_header not in _ROW_NUMBERS and not names.is_id_header(sheet.id_header):
+        sheet = sheet.noting(f"Column {sheet.id_header!r} holds the ids.")
     return _without_totals(_data_rows(sheet, numbers))
 
 

@@ -13,7 +13,7 @@ HEAD = 200  # how many rows are searched
 
 
 def is_comment(record: Record) -> bool:
-    return record[0].lstrip().startswith("#")
+    return record[0].lstrip().startswith(("#", "sep="))
 
 
 def find_header(records: Sequence[Record]) -> tuple[int, int]:
@@ -22,7 +22,7 @@ def find_header(records: Sequence[Record]) -> tuple[int, int]:
     >>> find_header([["A title"], [], ["x", "a", "b"], ["s1", "1", "2"]])
     (2, 3)
     """
-    filled = [sum(bool(cell.strip()) for cell in record) for record in records]
+    filled = [sum(map(bool, map(str.strip, record))) for record in records]
     content = [at for at, record in enumerate(records) if filled[at] and not is_comment(record)]
     if not content:
         raise FewmarkError("It holds no table")
@@ -32,7 +32,7 @@ def find_header(records: Sequence[Record]) -> tuple[int, int]:
         at
         for at, record in enumerate(records)
         if filled[at] >= max(1, min(most - 1, most // 2 + 1))
-        and (not is_comment(record) or len(record) == width)
+        and (not is_comment(record) or (len(record) == width and filled[at] > 1))
         and (filled[at] > 1 or filled[at + 1 : at + 2] != [0] or most == 1)
     ]
     return _first_header([records[at] for at in wide], wide), width

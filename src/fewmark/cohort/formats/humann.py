@@ -18,6 +18,10 @@ def matches(sheet: Sheet) -> bool:
     return "UNMAPPED" in sheet.rows and any(map(_STRATUM.search, sheet.rows))
 
 
+def rank_of(name: str) -> str | None:
+    return "stratified" if _STRATUM.search(name) else None
+
+
 def read(sheet: Sheet, rank: str | None) -> Sheet:
     if rank not in (None, "stratified", "unstratified"):
         raise FewmarkError(f"For a HUMAnN table --rank may be 'unstratified' or 'stratified'; got {rank!r}")

@@ -22,9 +22,14 @@ def has_lineages(names: pd.Index) -> bool:
     return any(map(_LINEAGE.match, names))
 
 
+def rank_of(name: str) -> str | None:
+    found = _LAST_RANK.search(name)
+    return RANKS[found[1]] if found else None
+
+
 def read(sheet: Sheet, rank: str | None, file_stem: str) -> Sheet:
     """`sheet` has its clades in rows. Other rows, such as UNCLASSIFIED or a label, are kept."""
-    ranks = [RANKS[found[1]] if (found := _LAST_RANK.search(name)) else None for name in sheet.rows]
+    ranks = [rank_of(name) for name in sheet.rows]
     chosen = _choose(rank, [name for name in dict.fromkeys(RANKS.values()) if name in ranks])
     sheet = sheet.take_rows([name in (chosen, None) for name in ranks])
     if "relative_abundance" in sheet.columns:

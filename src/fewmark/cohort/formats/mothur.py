@@ -4,20 +4,20 @@ from dataclasses import replace
 
 from fewmark.cohort.formats.grid import Grid, to_sheet
 from fewmark.cohort.formats.sheet import Sheet
-from fewmark.cohort.names import key
 from fewmark.errors import FewmarkError, listed
 
 FORMAT = "mothur"
+_COUNTS = {"numotus", "numasvs", "numphylos"}
 
 
 def matches(grid: Grid) -> bool:
-    keys = [key(name) for name in grid.header[:3]]
-    return keys[:2] == ["label", "group"] and keys[2:] in (["numotus"], ["numasvs"], ["numphylos"])
+    return "label" in grid.keys and "group" in grid.keys and not _COUNTS.isdisjoint(grid.keys)
 
 
 def read(grid: Grid, rank: str | None) -> Sheet:
-    sheet = to_sheet(grid.take([1, *range(3, len(grid.header))]), 0)
-    cells = grid.cells(0)
+    otus = [at for at, key in enumerate(grid.keys) if key not in {"label", "group", *_COUNTS}]
+    sheet = to_sheet(grid.take([grid.keys.index("group"), *otus]), 0)
+    cells = grid.cells(grid.keys.index("label"))
     distances = [cells[at] for at in sheet.row_at]
     present = sorted(set(distances))
     if rank not in present and (rank is not None or len(present) > 1):

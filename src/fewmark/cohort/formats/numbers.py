@@ -12,7 +12,7 @@ GAPS = ("", "NA", "na", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "#N/A", "<NA>
 NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[iI]nf(inity)?)$"
 
 _WITH_COMMA = r"^\s*[+-]?\d*,\d+([eE][+-]?\d+)?\s*$"
-_MAY_BE_THOUSANDS = r"^\s*[+-]?[1-9]\d{0,2},\d{3}\s*$"
+_MAY_BE_THOUSANDS = r"^\s*[+-]?[1-9]\d{0,2}[,.]\d{3}\s*$"
 _CELLS_PER_BATCH = 1 << 19
 
 
@@ -28,6 +28,8 @@ def parse_columns(columns: Sequence[pa.ChunkedArray], n_rows: int, *, commas_are
     1,234 may be a thousand or one, so it is a word unless other cells or `commas_are_likely` settle it.
     """
     points = _parse(columns, n_rows, commas=False)
+    if _points_may_group_thousands(columns, points.values):
+        return _parse(columns, n_rows, commas=True)  # so that they are words, and refused
     with_words = [columns[position] for position in np.flatnonzero(points.words.any(axis=0)).tolist()]
     if not any(_shows_decimal_commas(column, commas_are_likely) for column in with_words):
         return points
@@ -45,6 +47,22 @@ def _shows_decimal_commas(column: pa.ChunkedArray, commas_are_likely: bool) -> b
     if not len(cells):
         return False
     return commas_are_likely or not pc.all(pc.match_substring_regex(cells, _MAY_BE_THOUSANDS)).as_py()
+
+
+def _points_may_group_thousands(columns: Sequence[pa.ChunkedArray], values: NDArray[np.float64]) -> bool:
+    """Counts as European spreadsheets show them: every point is as in 1.280, beside cells such as 539."""
+    n_mixed = 0
+    for position, column in enumerate(columns):
+        numbers = values[:, position]
+        if is_numeric(column) or (numbers >= 1000).any():
+            return False
+        if (numbers > np.floor(numbers)).any():
+            has_point = pc.match_substring(column, ".").fill_null(False)
+            is_plain = ~has_point.to_numpy() & (numbers > 0)
+            if not pc.all(pc.match_substring_regex(column.filter(has_point), _MAY_BE_THOUSANDS)).as_py():
+                return False
+            n_mixed += bool((numbers[is_plain] >= 100).any())
+    return n_mixed > 0
 
 
 def _parse(columns: Sequence[pa.ChunkedArray], n_rows: int, *, commas: bool) -> Numbers:

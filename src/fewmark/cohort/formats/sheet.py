@@ -14,6 +14,8 @@ Axis = Literal["rows", "columns"]
 Positions = NDArray[np.intp]
 OTHER_AXIS: dict[Axis | None, Axis] = {"rows": "columns", "columns": "rows"}
 
+_BLOCK = 64
+
 
 def as_names(names: Any) -> pd.Index:
     return pd.Index([tidy(str(name)) for name in names], dtype=object)
@@ -75,9 +77,16 @@ class Sheet:
 
     def numbers(self) -> Any:
         """A copy of the values in view: an ndarray or a `csr_array`."""
-        if isinstance(self.values, np.ndarray):
+        if not isinstance(self.values, np.ndarray):
+            return self.values.tocsr()[self.row_at][:, self.column_at].sorted_indices()
+        if self.values.flags.c_contiguous:
             return self.values[np.ix_(self.row_at, self.column_at)]
-        return self.values.tocsr()[self.row_at][:, self.column_at]
+        # Always row-major, so that sums round alike whichever way round the file was. Blocks fit the cache.
+        numbers = np.empty((len(self.row_at), len(self.column_at)))
+        for start in range(0, len(self.column_at), _BLOCK):
+            block = self.values.T[self.column_at[start : start + _BLOCK]]
+            numbers[:, start : start + _BLOCK] = block.T[self.row_at]
+        return numbers
 
     def word_cells(self) -> NDArray[np.bool_] | None:
         """Which cells in view are words; None if no cell of the file is."""

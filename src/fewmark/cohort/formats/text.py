@@ -11,12 +11,13 @@ import pyarrow as pa
 import pyarrow.csv
 
 from fewmark.cohort.formats.grid import Grid, aligned
-from fewmark.cohort.formats.header import HEAD, find_header
+from fewmark.cohort.formats.header import HEAD, find_header, is_comment
 from fewmark.cohort.formats.limits import LONGEST_LINE
 from fewmark.errors import FewmarkError
 
 _FORMATS = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", " ": "text with spaces"}
-_HEAD_BYTES = 2 << 20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_HEAD_BYTES = 1 << 18
 
 
 def read(content: bytes) -> Grid:
@@ -40,12 +41,12 @@ def read(content: bytes) -> Grid:
 
 
 def _as_utf8(content: bytes) -> bytes:
-    found = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
-    ).best()
+    # Its ranking is made for prose, and would turn the β of a table of numbers into Î²; so our order decides.
+    fitting = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=10)
+    found = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if found is None:
         raise FewmarkError("It is not a table in a known format, nor text in UTF-8, UTF-16 or Windows-1252")
-    return found.output()
+    return content if found.encoding == "utf_8" and not found.bom else found.output()
 
 
 def _head(content: bytes) -> Iterator[str]:
@@ -54,13 +55,13 @@ def _head(content: bytes) -> Iterator[str]:
     for number, line in enumerate(islice(io.TextIOWrapper(io.BytesIO(content), "utf-8", newline=""), HEAD)):
         yield line
         size += len(line)
-        if size > _HEAD_BYTES and number >= 10:
+        if size > _HEAD_BYTES and number >= 6:
             return
 
 
 def _delimiter(lines: list[str]) -> str:
     """Judged on a line of middling length, which is neither a title nor a header full of lineages."""
-    rows = sorted((line for line in lines if line.strip(" \t,;\r\n") and line[0] != "#"), key=len)
+    rows = sorted((line for line in lines if line.strip(" \t,;\r\n") and not is_comment([line])), key=len)
     if not rows:
         raise FewmarkError("It holds no table")
     separated = [row for row in rows if re.search("[\t,;]", row)]
@@ -89,7 +90,7 @@ def _body(content: bytes, start: int, lines_above: int, delimiter: str, width: i
     try:
         return pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(content)[start:]),
-            pyarrow.csv.ReadOptions(column_names=positions, block_size=LONGEST_LINE, use_threads=False),
+            pyarrow.csv.ReadOptions(column_names=positions, block_size=4 * LONGEST_LINE, use_threads=False),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter, newlines_in_values=b'"' in content, invalid_row_handler=judge
             ),
