@@ -34,8 +34,9 @@ def save_shaken(network, path, **entries):
 @pytest.fixture(scope="session")
 def options(tmp_path_factory):
     """The settings that choose the tiny networks, and tune them briefly but visibly."""
-    with warnings.catch_warnings(action="ignore"):  # torch warns about itself as it is imported.
+    with warnings.catch_warnings(action="ignore"):  # These warn about one another as they are imported.
         import torch._dynamo
+        from transformers import get_constant_schedule  # noqa: F401
     from tabicl._model.tabicl import TabICL
     from tabpfn.architectures import ARCHITECTURES
 

@@ -16,7 +16,7 @@ from fewmark.errors import FewmarkError, listed
 from fewmark.models.foundation import FOUNDATION_MODELS
 from fewmark.models.foundation.networks import NETWORKS, Episode, tuning_options
 from fewmark.models.foundation.runtime import resolve_device, torch_session
-from fewmark.models.foundation.weights import Checkpoint, announce_licence, find_weights, switch_off_telemetry
+from fewmark.models.foundation.weights import Checkpoint, find_weights, switch_off_telemetry
 from fewmark.settings.foundation import FoundationSettings
 
 PACKAGES = ("torch", "tabpfn", "tabicl", "transformers", "shapiq")
@@ -107,8 +107,6 @@ class FoundationClassifier(ClassifierMixin, BaseEstimator):
 
 def check_available(name: str, settings: FoundationSettings) -> None:
     """Fetch the weights and try them on the device, so that what is missing is said before any real work."""
-    if name in FOUNDATION_MODELS:
-        announce_licence(_family(name), _weights_setting(name, settings))
     weights = _weights_file(name, settings)
     try:
         FoundationClassifier(_family(name), settings).fit(np.eye(4), [0, 0, 1, 1])
@@ -127,11 +125,8 @@ def _weights_file(name: str, settings: FoundationSettings) -> Path:
     if name not in FOUNDATION_MODELS:
         raise FewmarkError(f"A foundation model is one of {listed(FOUNDATION_MODELS)}; got {name!r}")
     _require_packages(name)
-    return find_weights(_family(name), _weights_setting(name, settings))
-
-
-def _weights_setting(name: str, settings: FoundationSettings) -> str:
-    return settings.tabpfn_weights if _family(name) == "tabpfn" else settings.tabicl_weights
+    family = _family(name)
+    return find_weights(family, settings.tabpfn_weights if family == "tabpfn" else settings.tabicl_weights)
 
 
 def _require_packages(name: str) -> None:

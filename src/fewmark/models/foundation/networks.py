@@ -1,4 +1,4 @@
-"""The calls particular to each package. Both predict in single precision, so that devices agree."""
+"""The calls particular to each package. Both predict in single precision, as half would tie scores."""
 
 import io
 import warnings
@@ -72,15 +72,33 @@ def _fine_tune_tabpfn(weights: Path, tuned: Path, episode: Episode, options: dic
         n_estimators_final_inference=2,
         **options,
     )
-    with redirect_stderr(io.StringIO()):  # It draws a progress bar for every epoch, and has no switch.
+    # It draws a progress bar for every epoch, and has no switch for that.
+    with redirect_stderr(io.StringIO()), _flat_cross_entropy():
         _fit_without_checkpoints(tuner, episode)
     save_tabpfn_model(tuner.finetuned_estimator_, tuned)
+
+
+def _flat_cross_entropy() -> Any:
+    """TabPFN's loss has an extra axis, for which CUDA has no deterministic kernel. Flat, it is the same."""
+    import torch
+
+    class Flatten(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+            if function is torch.nn.functional.cross_entropy and args[0].ndim == 3:
+                args = (args[0].transpose(1, 2).flatten(0, 1), args[1].flatten(), *args[2:])
+            return function(*args, **(kwargs or {}))
+
+    return Flatten()
 
 
 def _fine_tune_tabicl(weights: Path, tuned: Path, episode: Episode, options: dict[str, Any]) -> None:
     import torch
     from tabicl import FinetunedTabICLClassifier
 
+    # The tuner would report a lack of memory in this step as a fault of the validation rows.
+    untuned = _tabicl(weights, options["device"], options["random_state"])
+    untuned.fit(episode.values, episode.labels).predict_proba(episode.validation_values)
+    del untuned
     tuner = FinetunedTabICLClassifier(model_path=weights, allow_auto_download=False, **options)
     _fit_without_checkpoints(tuner, episode)
     torch.save({"config": tuner.model_config_, "state_dict": tuner.model_.cpu().state_dict()}, tuned)

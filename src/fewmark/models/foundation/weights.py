@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple, Self
@@ -67,19 +68,20 @@ def find_weights(family: str, weights: str) -> Path:
     return path
 
 
-def announce_licence(family: str, weights: str) -> None:
-    release = RELEASES[family].get(weights)
-    if release and release.non_commercial:
-        log.warning(
-            "TabPFN %s is under Prior Labs' non-commercial licence: see https://huggingface.co/%s",
-            weights,
-            release.repository,
-        )
+@cache
+def _announce_licence(release: Release) -> None:
+    log.warning(
+        "%s is under Prior Labs' non-commercial licence: see https://huggingface.co/%s",
+        release.file,
+        release.repository,
+    )
 
 
 def _fetch(family: str, release: Release) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    if release.non_commercial:
+        _announce_licence(release)
     if isinstance(cached := try_to_load_from_cache(release.repository, release.file), str):
         return Path(cached)
     log.info("Downloading %s from the Hugging Face hub", release.file)
