@@ -56,10 +56,10 @@ def test_every_public_cohort_loads_as_pandas_reads_it(shared):
     assert paths
     for path in paths:
         (cohort,) = load_cohorts([path], InputSettings(samples=path.parent / "samples.tsv"))
-        options = {"sep": "\t", "index_col": 0, "float_precision": "round_trip"}
-        expected = pd.read_csv(path, **options).sort_index().sort_index(axis=1)
+        options = {"sep": "\t", "index_col": 0, "dtype": object}
+        expected = pd.read_csv(path, **options).astype(float).sort_index().sort_index(axis=1)
         assert_same(cohort.table.to_frame(), expected)
-        labels = pd.read_csv(path.parent / "samples.tsv", **options)["label"]
+        labels = pd.read_csv(path.parent / "samples.tsv", **options)["label"].astype(int)
         np.testing.assert_array_equal(cohort.labels, labels[expected.index])
         assert (cohort.subjects is not None) == path.parent.name.endswith("_repeated")
 
@@ -89,7 +89,7 @@ def test_a_transposed_metaphlan_table_is_read_at_one_rank_too(write):
 def test_a_metaphlan_cohort_keeps_the_unclassified_share_and_matches_bare_ids(load):
     cohort = load(METAPHLAN, "id | label / s1 | 0 / s2 | 1")
     assert list(cohort.table.samples) == ["s1", "s2"]
-    assert detect_scale(cohort.table) == "percentages"
+    assert (detect_scale(cohort.table), cohort.is_abundance) == ("percentages", True)
 
 
 def test_one_sample_s_own_profile_is_named_after_its_file(write):

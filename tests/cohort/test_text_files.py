@@ -117,6 +117,7 @@ def test_gaps_are_missing_and_not_zero(write, gap):
         ("sample_id | a / s1 | 1 / s1 | 2", "Sample ids given twice: 's1'"),
         ("sample_id | a / s1 | 1 /  | 2", "Row 2 below the header has values but no id"),
         ("s1 | s2 | / f1 | 1 | 2 / f2 | 3 | 4", "Column 3 has values but no name"),
+        ('sample_id | a | remark / s1 | 1 | "odd / s2 | 2 | fine', "quote before 'odd' is never closed"),
         ("sample_id | a | b", "header but no rows"),
         ("sample_id | kind / s1 | x", "no column of numbers"),
         ("", "holds no table"),
@@ -172,16 +173,18 @@ def test_a_sample_table_has_text_ids_and_typed_columns(write):
     assert table["n"].dtype == np.int64
 
 
-@pytest.mark.parametrize(("unit", "copies", "message"), [(b"0\t", 400, "cells"), (b"word", 4000, "GB")])
-def test_a_packed_file_over_the_limits_is_refused_after_its_first_part(
-    write, monkeypatch, unit, copies, message
-):
-    path = write(gzip.compress(unit * ((16 << 20) // len(unit))) * copies)
+@pytest.mark.parametrize(
+    ("line", "copies", "message"),
+    [(b"0\t" * 511 + b"0\n", 400, "cells"), (b"word" * 255 + b"end\n", 4000, "GB")],
+    ids=["cells", "bytes"],
+)
+def test_a_packed_file_over_the_limits_is_refused_early(write, monkeypatch, line, copies, message):
+    path = write(gzip.compress(line * (16 << 10)) * copies)
     parts, next_chunk = [], limits._next_chunk
     monkeypatch.setattr(limits, "_next_chunk", lambda stream: parts.append(1) or next_chunk(stream))
     with pytest.raises(FewmarkError, match=f"{message}; the limit is"):
         read_table(path)
-    assert len(parts) == 1
+    assert len(parts) <= 17
 
 
 def test_an_endless_line_is_refused(write):

@@ -88,6 +88,7 @@ def cohorts_of(gathered: Gathered, settings: InputSettings) -> list[Cohort]:
             table=file.table if design.is_labelled.all() else file.table.take_rows(design.is_labelled),
             labels=design.labels,
             name=name,
+            is_abundance=file.is_abundance,
             class_names=design.class_names,
             subjects=design.subjects,
             is_test=design.is_test,

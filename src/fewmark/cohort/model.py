@@ -29,6 +29,7 @@ class Cohort:
     table: Table
     labels: NDArray[np.int8]
     name: str = "features"
+    is_abundance: bool = False  # the file's format says so, whatever the values add up to
     class_names: tuple[str, str] = ("0", "1")  # control, case
     subjects: NDArray[np.object_] | None = None  # None unless a subject repeats
     is_test: NDArray[np.bool_] | None = None  # a split that the user gave

@@ -17,6 +17,8 @@ MOST_BYTES = 32_000_000_000
 LONGEST_LINE = 64 << 20
 
 _CHUNK = 16 << 20
+_ENOUGH_TO_PROJECT = 256 << 20  # a real table may start with many rows of zeros, which pack far better
+_BREAKS = (b"\n", b"\r", b"],")  # the last is for BIOM 1, which is one line
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -38,19 +40,18 @@ def check_archive(archive: ZipFile) -> None:
 
 
 def unpacked(path: Path) -> bytes:
-    """The file's content. Its full size is projected from each part, so a huge one is refused early."""
-    content, size, cells, unbroken = io.BytesIO(), path.stat().st_size, 0, 0
+    """The file's content. Its full size is projected as it is read, so a huge one is refused early."""
+    content, size, cells, unbroken, separator = io.BytesIO(), path.stat().st_size, 0, 0, None
     with path.open("rb") as file:
         unpack = next((f for magic, f in _UNPACKERS.items() if file.peek().startswith(magic)), None)
         stream = unpack(file) if unpack else file
         while chunk := _next_chunk(stream):
-            if not content.tell():
-                cells_per_byte = (max(map(chunk.count, b"\t,;")) + chunk.count(b"\n")) / len(chunk)
             content.write(chunk)
-            projected = content.tell() * size / file.tell()
-            cells = int(projected * cells_per_byte)
-            check_size(cells=cells, n_bytes=projected)
-            unbroken = 0 if any(map(chunk.__contains__, (b"\n", b"\r", b"],"))) else unbroken + len(chunk)
+            separator = separator or max(b"\t,; \n", key=chunk[-_CHUNK // 16 :].count)
+            cells += chunk.count(separator)
+            if content.tell() >= _ENOUGH_TO_PROJECT:
+                check_size(cells=cells * size / file.tell(), n_bytes=content.tell() * size / file.tell())
+            unbroken = 0 if any(map(chunk.__contains__, _BREAKS)) else unbroken + len(chunk)
             if unbroken >= LONGEST_LINE:
                 raise FewmarkError(f"It has a line of over {LONGEST_LINE >> 20} MB, which is the limit")
     return content.getvalue()

@@ -32,12 +32,21 @@ def read(content: bytes) -> Grid:
         width = len(header)
     above = lines[: ends[position]]
     columns = _body(content, len("".join(above).encode()), len(above), delimiter, max(width, 1))
+    _require_closed_quotes(columns[-1], delimiter)
     return Grid(
         format=_FORMATS[delimiter],
         header=aligned(header, columns),
         columns=columns,
         commas_are_likely=delimiter == ";",
     )
+
+
+def _require_closed_quotes(last_column: pa.ChunkedArray, delimiter: str) -> None:
+    """In the last column an open quote swallows the rows below without upsetting the count of cells."""
+    last_cell = last_column[-1].as_py() if len(last_column) else ""
+    first_line, *others = last_cell.splitlines() or [""]
+    if any(delimiter in line for line in others):
+        raise FewmarkError(f"The quote before {first_line[:40]!r} is never closed")
 
 
 def _as_utf8(content: bytes) -> bytes:
