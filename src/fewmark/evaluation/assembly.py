@@ -20,7 +20,7 @@ from fewmark.evaluation.plan import Plan
 from fewmark.evaluation.results.analyses import Comparison
 from fewmark.evaluation.results.cohort import CohortSummary, Headcount, SampleList
 from fewmark.evaluation.results.evaluation import Evaluation, Kind
-from fewmark.evaluation.results.models import ModelResult, Stage
+from fewmark.evaluation.results.models import COMBINED, COVARIATES, STACKED, ModelResult, Stage
 from fewmark.evaluation.subgroups import subgroup_tables
 from fewmark.metrics.bootstrap import Samples
 from fewmark.metrics.difference import auc_difference
@@ -29,7 +29,6 @@ from fewmark.models.foundation import FOUNDATION_MODELS
 from fewmark.models.registry import FORMULA_MODELS, WEIGHTED_MODELS
 from fewmark.settings import Settings
 
-COVARIATES, COMBINED, STACKED = "covariates", "signature_covariates", "stacked"
 # The order within a comparison: a formula against the others, and the more flexible against the simpler.
 _COMPARED_FIRST = (STACKED, COMBINED, *FORMULA_MODELS, *FOUNDATION_MODELS[::-1], *WEIGHTED_MODELS[::-1])
 _WHERE_IT_RUNS = ("jobs", "scheduler", "resume")
@@ -84,11 +83,7 @@ def _best(models: list[ModelResult]) -> str | None:
 
 
 def _comparisons(stage: Stage, plan: Plan, predictions: dict[str, Predictions]) -> list[Comparison]:
-    rows, samples = (
-        (plan.development, plan.development_samples)
-        if stage == "cv"
-        else (plan.holdout, plan.holdout_samples)
-    )
+    rows, samples = plan.judged(stage)
     names = [name for name in dict.fromkeys((*_COMPARED_FIRST, *predictions)) if name in predictions]
     found = []
     for first, second in combinations(names, 2) if len(rows) else ():
@@ -156,14 +151,14 @@ def _sample_list(cohort: Cohort, plan: Plan) -> SampleList:
 
 
 def _plain(value: Any) -> Any:
-    """A setting as JSON, with no folder in it."""
+    """A setting as JSON. A path loses its folder."""
     if isinstance(value, tuple | list):
         return [_plain(item) for item in value]
     if isinstance(value, Path):
         return value.name
     if value is None or isinstance(value, str | int | float):
         return value
-    return "(a table)" if hasattr(value, "columns") else repr(value)
+    return "(a table)" if hasattr(value, "keys") else repr(value)
 
 
 def _versions(models: list[str]) -> dict[str, str]:

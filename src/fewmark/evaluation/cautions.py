@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fewmark.errors import listed
 from fewmark.evaluation.results.cohort import Caution
 from fewmark.evaluation.results.evaluation import Evaluation
-from fewmark.evaluation.results.models import ModelResult
+from fewmark.evaluation.results.models import COVARIATES, ModelResult
 
 UNSTABLE_STD = 0.05
 LARGE_DROP, CLEAR_DROP = 0.1, 0.05
@@ -51,11 +51,19 @@ def _cohort(evaluation: Evaluation) -> Iterator[Caution]:
 
 def _models(evaluation: Evaluation) -> Iterator[Caution]:
     best = evaluation.models[evaluation.best_model]
-    if best.cv.auc.low is not None and best.cv.auc.low <= 0.5:
+    area = best.cv.auc
+    # Folds train on each other's test rows, which on noise can double the variance that the bootstrap sees.
+    margin = 1 if evaluation.kind == "scores" else 2**0.5
+    if (
+        area.value is not None
+        and area.low is not None
+        and area.value - margin * (area.value - area.low) <= 0.5
+    ):
         yield Caution(
             "no_signal", f"Even the best AUC, that of {best.name}, is not clearly above chance (0.5)."
         )
-    spreads = {name: model.auc_std or 0 for name, model in evaluation.models.items()}
+    models = [model for name, model in evaluation.models.items() if name != COVARIATES]
+    spreads = {model.name: model.auc_std or 0 for model in models}
     unstable = [f"{name} {spread:.3f}" for name, spread in spreads.items() if spread > UNSTABLE_STD]
     if unstable and evaluation.kind != "scores":
         yield Caution(
@@ -63,7 +71,7 @@ def _models(evaluation: Evaluation) -> Iterator[Caution]:
             f"The AUC varies much from fold to fold (standard deviation above {UNSTABLE_STD}: "
             f"{', '.join(unstable)}), so it depends on which samples are drawn.",
         )
-    for model in evaluation.models.values():
+    for model in models:
         yield from _drop(model)
 
 

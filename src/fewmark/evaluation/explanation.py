@@ -72,7 +72,7 @@ def summarise(
     mean_abs = dict(zip(table.features[ranked], (totals[ranked] / len(rows)).tolist(), strict=True))
     leading = ranked[:MOST_EFFECTS]
     shares = np.vstack([_shares(part, leading) for part in parts])
-    judged = plan.holdout if stage == "holdout" else plan.development
+    judged = plan.judged(stage)[0]
     return Explanation(
         unit=parts[0].contributions.unit,
         stage=stage,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from fewmark.models.foundation import FOUNDATION_MODELS
 from fewmark.models.registry import FORMULA_MODELS
 from fewmark.models.selection import Selection
 
+Key = TypeVar("Key")
+Result = TypeVar("Result")
 Outcome = Fit | Failure
 _SLOWEST_FIRST = {"signature": 0, "jury": 0, "xgb": 1, "rf": 2}
 
@@ -24,9 +26,9 @@ class Fitter:
     executor: Executor
     prefix: str = ""  # of each stage's name
 
-    def fit(self, tasks: dict[str, list[FitTask]], stage: str) -> dict[str, list[Outcome]]:
-        """The outcome of each model's tasks, in their order."""
-        flat = [task for of_model in tasks.values() for task in of_model]
+    def fit(self, tasks: dict[Key, list[FitTask]], stage: str) -> dict[Key, list[Outcome]]:
+        """The outcomes of each list of tasks, in their order. All run as one batch."""
+        flat = [task for batch in tasks.values() for task in batch]
         selections = self._select(flat, f"{stage}: selecting features")
         outcomes: dict[int, Any] = {
             place: found for place, found in selections.items() if isinstance(found, Failure)
@@ -41,7 +43,7 @@ class Fitter:
             if isinstance(outcomes[place], Fit):
                 outcomes[place].selection = selection.qc
         in_order = (outcomes[place] for place in range(len(flat)))
-        return {model: [next(in_order) for _ in of_model] for model, of_model in tasks.items()}
+        return {key: [next(in_order) for _ in batch] for key, batch in tasks.items()}
 
     def _select(self, tasks: list[FitTask], stage: str) -> dict[int, Any]:
         """Each task's `Selection` or `Failure`. Models with the same rows and columns share one."""
@@ -72,14 +74,14 @@ class Fitter:
         return dict(zip(tasks, results, strict=True))
 
 
-def successes(outcomes: Iterable[Outcome]) -> list[Fit] | Failure:
-    """All the fits, or the first failure."""
-    fits = []
+def successes(outcomes: Iterable[Result | Failure]) -> list[Result] | Failure:
+    """All the results, or the first failure."""
+    results = []
     for outcome in outcomes:
         if isinstance(outcome, Failure):
             return outcome
-        fits.append(outcome)
-    return fits
+        results.append(outcome)
+    return results
 
 
 def pooled(splits: Sequence[Split], values: Iterable[Any]) -> Floats:
@@ -89,7 +91,7 @@ def pooled(splits: Sequence[Split], values: Iterable[Any]) -> Floats:
 
 
 def out_of_fold(splits: Sequence[Split], outcomes: Iterable[Outcome]) -> Floats | Failure:
-    fits = successes(outcomes)
+    fits = successes(outcomes) if splits else Failure("there are too few cases or controls for folds")
     return fits if isinstance(fits, Failure) else pooled(splits, (fit.scores for fit in fits))
 
 

@@ -6,26 +6,24 @@ from typing import Any
 import numpy as np
 
 from fewmark.evaluation.plan import Plan
-from fewmark.evaluation.results.models import Decided, LockedPoint, ModelResult, Performance
+from fewmark.evaluation.results.models import Decided, LockedPoint, ModelResult, Performance, Stage
 from fewmark.metrics.bootstrap import Samples, auc_estimate, roc_curve
 from fewmark.metrics.calibration import calibration, shift_prevalence
-from fewmark.metrics.decision import decision_curve, sweep
+from fewmark.metrics.decision import DecisionCurve, decision_curve, sweep
 from fewmark.metrics.estimate import ONE_CLASS, Flags, Floats, Positions, proportion
-from fewmark.metrics.operating import choose_threshold, controls_to_confirm, controls_to_set, operating_point
+from fewmark.metrics.operating import (
+    OperatingPoint,
+    choose_threshold,
+    controls_to_confirm,
+    controls_to_set,
+    operating_point,
+)
 from fewmark.metrics.roc import CURVE_SPECIFICITIES, Ranking, above_all_healthy, auc
 from fewmark.settings.evaluation import EvaluationSettings
 from fewmark.signature.model import UNDECIDED
 
-_CURVES = (
-    "youden",
-    "on_curve",
-    "healthy",
-    "roc",
-    "precision_recall",
-    "sweep",
-    "calibration",
-    "decision_curve",
-)
+_NEED_PROBABILITIES = ("calibration", "decision_curve")
+_CURVES = ("youden", "on_curve", "healthy", "roc", "precision_recall", "sweep", *_NEED_PROBABILITIES)
 
 
 @dataclass(frozen=True)
@@ -54,15 +52,12 @@ class Judge:
     settings: EvaluationSettings
 
     def result(self, name: str) -> ModelResult:
-        plan, scores, calls = self.plan, self.predictions.scores, self.headline_calls()
-        locked = {target: self._calls_at(target) for target in self.settings.specificity}
-        cv = self._performance(plan.development, plan.development_samples, calls, locked)
-        holdout = (
-            self._performance(plan.holdout, plan.holdout_samples, calls, locked)
-            if len(plan.holdout)
-            else None
-        )
-        fold_aucs = [auc(plan.design.labels[rows], scores[rows]) for rows in self._fold_rows()]
+        plan, predictions, calls = self.plan, self.predictions, self.headline_calls()
+        locked = {target: made for target in self.settings.specificity if (made := self._calls_at(target))}
+        cv = self._performance("cv", calls, locked)
+        holdout = self._performance("holdout", calls, locked) if len(plan.holdout) else None
+        folds = (self._scored(split.test) for split in plan.splits)
+        fold_aucs = [auc(plan.design.labels[rows], predictions.scores[rows]) for rows in folds]
         defined = [value for value in fold_aucs if value is not None]
         aucs = [part.auc.value for part in (cv, holdout) if part and part.auc.value is not None]
         return ModelResult(
@@ -72,13 +67,13 @@ class Judge:
             auc_drop=aucs[0] - aucs[1] if len(aucs) == 2 else None,
             fold_aucs=fold_aucs,
             auc_std=float(np.std(defined)) if len(defined) > 1 else None,
-            scores=self._listed(scores),
-            are_probabilities=self.predictions.are_probabilities,
-            calls=self._listed(_three_way(calls)) if calls else [None] * len(scores),
+            scores=self._listed(predictions.scores),
+            are_probabilities=predictions.are_probabilities,
+            calls=self._listed(_three_way(calls)) if calls else [None] * len(predictions.scores),
             threshold=calls.threshold if calls else None,
-            threshold_unit="probability"
-            if self.predictions.are_probabilities and not self.predictions.own_calls
-            else "score",
+            threshold_unit="score"
+            if predictions.own_calls or not predictions.are_probabilities
+            else "probability",
         )
 
     def headline_calls(self) -> Calls | None:
@@ -100,48 +95,20 @@ class Judge:
         thresholds[self.plan.development] = np.array(by_fold)[self.plan.folds]
         return Calls(scores >= thresholds, locked)
 
-    def _performance(
-        self, rows: Positions, samples: Samples, calls: Calls | None, locked: dict[float, Calls | None]
-    ) -> Performance:
-        is_holdout = rows is self.plan.holdout
+    def _performance(self, stage: Stage, calls: Calls | None, locked: dict[float, Calls]) -> Performance:
+        rows, samples = self.plan.judged(stage)
         samples, rows = samples.take(~np.isnan(self.predictions.scores[rows])), self._scored(rows)
         found = curves(samples, self.predictions.scores[rows], self.predictions, self.settings.prevalence)
         if calls is None:
             reason = "there are too few cases or controls to set a threshold on other samples"
             return replace(found, undefined=found.undefined | dict.fromkeys(("headline", "locked"), reason))
-
-        def point(made: Calls, among: Flags) -> Any:
-            threshold = made.threshold if is_holdout else None
-            return operating_point(
-                samples.take(among), made.positive[rows][among], threshold, self.settings.prevalence
-            )
-
-        everyone, decided = np.ones(len(rows), dtype=bool), None
-        if calls.undecided is not None:
-            undecided = calls.undecided[rows]
-            rate = proportion(undecided, samples.subjects, if_empty="there are no samples")
-            decided = Decided(
-                n_undecided=int(undecided.sum()), rejection_rate=rate, point=point(calls, ~undecided)
-            )
-        n_setting = self._n_setting_controls(is_holdout)
-        points = [
-            LockedPoint(
-                target=target,
-                point=point(made, everyone),
-                n_setting_controls=n_setting,
-                warning=_too_few_controls(target, n_setting, samples.n_subjects[0]),
-            )
-            for target, made in locked.items()
-            if made
-        ]
-        return replace(found, headline=point(calls, everyone), decided=decided, locked=points)
-
-    def _n_setting_controls(self, is_holdout: bool) -> int:
-        parts = [self.plan.development] if is_holdout else [split.train for split in self.plan.splits]
-        return min(self.plan.design.samples(self._scored(rows), 0).n_subjects[0] for rows in parts)
-
-    def _fold_rows(self) -> list[Positions]:
-        return [self._scored(split.test) for split in self.plan.splits]
+        bench = _Bench(stage, rows, samples, self.settings.prevalence)
+        setting = (
+            [self.plan.development] if stage == "holdout" else [split.train for split in self.plan.splits]
+        )
+        n_setting = min(self.plan.design.samples(self._scored(part), 0).n_subjects[0] for part in setting)
+        points = [bench.locked(target, made, n_setting) for target, made in locked.items()]
+        return replace(found, headline=bench.point(calls), decided=bench.decided(calls), locked=points)
 
     def _scored(self, rows: Positions) -> Positions:
         return rows[~np.isnan(self.predictions.scores[rows])]
@@ -150,6 +117,34 @@ class Judge:
         listed = values.astype(object)
         listed[np.isnan(self.predictions.scores)] = None
         return self.plan.as_in_cohort(listed).tolist()
+
+
+@dataclass(frozen=True)
+class _Bench:
+    """The rows that calls are judged on."""
+
+    stage: Stage
+    rows: Positions
+    samples: Samples
+    prevalence: float | None
+
+    def point(self, calls: Calls) -> OperatingPoint:
+        threshold = calls.threshold if self.stage == "holdout" else None
+        return operating_point(self.samples, calls.positive[self.rows], threshold, self.prevalence)
+
+    def decided(self, calls: Calls) -> Decided | None:
+        if calls.undecided is None:
+            return None
+        undecided = calls.undecided[self.rows]
+        rest = replace(self, rows=self.rows[~undecided], samples=self.samples.take(~undecided))
+        rate = proportion(undecided, self.samples.subjects, if_empty="there are no samples")
+        return Decided(n_undecided=int(undecided.sum()), rejection_rate=rate, point=rest.point(calls))
+
+    def locked(self, target: float, calls: Calls, n_setting: int) -> LockedPoint:
+        warning = _too_few_controls(target, n_setting, self.samples.n_subjects[0])
+        return LockedPoint(
+            target=target, point=self.point(calls), n_setting_controls=n_setting, warning=warning
+        )
 
 
 def curves(
@@ -174,7 +169,7 @@ def curves(
         undefined={} if has_healthy else {"healthy": "no control is marked as healthy"},
     )
     if not predictions.are_probabilities:
-        reasons = dict.fromkeys(("calibration", "decision_curve"), "the scores are not probabilities")
+        reasons = dict.fromkeys(_NEED_PROBABILITIES, "the scores are not probabilities")
         return replace(found, undefined=found.undefined | reasons)
     return replace(
         found,
@@ -186,7 +181,9 @@ def curves(
     )
 
 
-def _in_population(is_case: Flags, probabilities: Floats, trained: float | None, target: float | None) -> Any:
+def _in_population(
+    is_case: Flags, probabilities: Floats, trained: float | None, target: float | None
+) -> DecisionCurve | None:
     """Probabilities made elsewhere are taken as they are, since the prevalence behind them is not known."""
     if target is None:
         return None

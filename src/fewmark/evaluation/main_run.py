@@ -128,7 +128,9 @@ def require_a_model(run: MainRun) -> None:
 
 def all_rows(cohort: Cohort, plan: Plan) -> Table:
     """The labelled rows in the plan's order, then the unlabelled."""
-    table, rest = cohort.table.take_rows(plan.order), cohort.unlabelled
+    table, rest = cohort.table, cohort.unlabelled
+    if not table.samples.is_monotonic_increasing:
+        table = table.take_rows(plan.order)
     if not rest:
         return table
     from scipy.sparse import vstack
@@ -140,7 +142,7 @@ def all_rows(cohort: Cohort, plan: Plan) -> Table:
 
 def _workload(cohort: Cohort, plan: Plan, settings: Settings) -> tuple[Workload, Scale]:
     table = all_rows(cohort, plan)
-    if table.has_names:
+    if table.has_names and not table.features.is_monotonic_increasing:
         table = table.take_columns(table.features.argsort())
     if not table.is_sparse:
         table = replace(table, values=np.ascontiguousarray(table.values))

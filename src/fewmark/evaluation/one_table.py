@@ -8,7 +8,7 @@ from fewmark.cohort.table import Table
 from fewmark.errors import FewmarkError
 from fewmark.evaluation import robustness
 from fewmark.evaluation.annotations import covariate_table
-from fewmark.evaluation.assembly import COMBINED, COVARIATES, assemble, finish
+from fewmark.evaluation.assembly import assemble, finish
 from fewmark.evaluation.cautions import perfect_features
 from fewmark.evaluation.execution import Executor
 from fewmark.evaluation.feature_checks import feature_table, nearly_perfect_features
@@ -21,6 +21,7 @@ from fewmark.evaluation.procedure import Procedure
 from fewmark.evaluation.results.analyses import Ablation
 from fewmark.evaluation.results.cohort import Caution
 from fewmark.evaluation.results.evaluation import Evaluation
+from fewmark.evaluation.results.models import COMBINED, COVARIATES
 from fewmark.evaluation.signature_result import signature_result
 from fewmark.evaluation.stacking import bases, padded, stacked
 from fewmark.evaluation.tasks import Failure, Workload

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from fewmark.cohort.duplicates import duplicated_samples
 from fewmark.cohort.model import Cohort
-from fewmark.cohort.splits import assign_folds, draw_holdout, subject_codes
+from fewmark.cohort.splits import assign_folds, draw_holdout, most_folds, subject_codes
 from fewmark.errors import FewmarkError, listed
+from fewmark.evaluation.results.models import Stage
 from fewmark.metrics.bootstrap import Samples
 from fewmark.metrics.estimate import Flags, Positions
 
@@ -34,6 +35,9 @@ class Design:
 
     def samples(self, rows: Positions, seed: int) -> Samples:
         return Samples(self.labels[rows] == 1, self.subjects[rows], self.healthy[rows], seed)
+
+    def can_fold(self, rows: Positions) -> bool:
+        return most_folds(self.labels[rows], self.groups(rows)) >= 2
 
     def folds(self, rows: Positions, n_folds: int, seed: int) -> Positions:
         return assign_folds(self.labels[rows], self.groups(rows), n_folds, seed)
@@ -92,6 +96,13 @@ class Plan:
     @cached_property
     def holdout_samples(self) -> Samples:
         return self.design.samples(self.holdout, self.seed)
+
+    def judged(self, stage: Stage) -> tuple[Positions, Samples]:
+        return (
+            (self.development, self.development_samples)
+            if stage == "cv"
+            else (self.holdout, self.holdout_samples)
+        )
 
     def final_split(self, n_rows: int) -> Split:
         return Split(self.design, self.development, np.setdiff1d(np.arange(n_rows), self.development))

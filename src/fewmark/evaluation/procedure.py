@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
-from fewmark.errors import FewmarkError
-from fewmark.evaluation.fitting import Fitter, Outcome
+from fewmark.evaluation.fitting import Fitter, Outcome, out_of_fold, successes
 from fewmark.evaluation.plan import Split
 from fewmark.evaluation.results.analyses import AblationFold
-from fewmark.evaluation.tasks import Failure, FitTask, Purpose
+from fewmark.evaluation.tasks import Failure, FitTask
 from fewmark.metrics.estimate import Floats, Positions
 from fewmark.metrics.roc import above_all_healthy, auc
 
@@ -23,31 +21,43 @@ class Procedure:
     subsets: dict[str, Positions]
     by_healthy: bool
 
-    def run(
-        self, models: Sequence[str], splits: Sequence[Split], stage: str, purpose: Purpose = "probability"
-    ) -> dict[str, list[Outcome]]:
-        choices = self.choose(models, splits, stage)
+    def scores(
+        self, models: Sequence[str], partitions: Sequence[list[Split]], stage: str
+    ) -> dict[str, list[Floats | Failure]]:
+        """Each model's probabilities on the test rows of each list of splits."""
+        choices = self.choose(models, [split for splits in partitions for split in splits], stage)
+        columns = {model: iter(self.columns(made)) for model, made in choices.items()}
         tasks = {
-            model: [FitTask(model, *pair, purpose) for pair in zip(splits, self.columns(made), strict=True)]
-            for model, made in choices.items()
+            (model, number): [FitTask(model, split, next(columns[model])) for split in splits]
+            for model in models
+            for number, splits in enumerate(partitions)
         }
-        return self.fitter.fit(tasks, stage)
+        outcomes = self.fitter.fit(tasks, stage)
+        return {
+            model: [out_of_fold(splits, outcomes[model, number]) for number, splits in enumerate(partitions)]
+            for model in models
+        }
 
     def choose(
         self, models: Sequence[str], splits: Sequence[Split], stage: str
     ) -> dict[str, list[AblationFold]]:
         """Each model's best subset on each split, by cross-validation inside the split's training rows."""
         inner = [self._inner(split, number) for number, split in enumerate(splits)]
-        trials = [(part, columns) for parts in inner for columns in self.subsets.values() for part in parts]
-        tasks = {model: [FitTask(model, *trial, "ranking") for trial in trials] for model in models}
-        choices = {}
-        for model, outcomes in self.fitter.fit(tasks, f"{stage}: ablation").items():
-            stream = iter(outcomes)
-            choices[model] = [
-                _winner({name: self._mean(parts, list(islice(stream, len(parts)))) for name in self.subsets})
-                for parts in inner
+        tasks = {
+            (model, number, name): [FitTask(model, part, columns, "ranking") for part in parts]
+            for model in models
+            for number, parts in enumerate(inner)
+            for name, columns in self.subsets.items()
+        }
+        outcomes = self.fitter.fit(tasks, f"{stage}: ablation")
+        means = {key: self._mean(inner[key[1]], found) for key, found in outcomes.items()}
+        return {
+            model: [
+                _winner({name: means[model, number, name] for name in self.subsets})
+                for number in range(len(splits))
             ]
-        return choices
+            for model in models
+        }
 
     def columns(self, choices: Sequence[AblationFold]) -> list[Positions | None]:
         return [self.subsets.get(choice.winner) for choice in choices]
@@ -61,32 +71,29 @@ class Procedure:
         return elected if len(elected) else self.subsets["ALL"]
 
     def _inner(self, split: Split, number: int) -> list[Split]:
-        try:
-            return split.inner(self.fitter.work.settings.execution.seed + number) if self.subsets else []
-        except FewmarkError as error:
-            raise FewmarkError(f"The ablation cannot divide a training fold again. {error}") from None
+        seed = self.fitter.work.settings.execution.seed + number
+        return split.inner(seed) if self.subsets and split.design.can_fold(split.train) else []
 
-    def _mean(self, parts: list[Split], outcomes: list[Outcome]) -> float | None:
-        values = []
-        for part, outcome in zip(parts, outcomes, strict=True):
-            if isinstance(outcome, Failure):
-                return None
-            if (value := self._criterion(part, outcome.scores)) is not None:
-                values.append(value)
-        return float(np.mean(values)) if values else None
+    def _mean(self, parts: list[Split], outcomes: list[Outcome]) -> float | Failure:
+        if isinstance(fits := successes(outcomes), Failure):
+            return fits
+        values = [self._criterion(part, fit.scores) for part, fit in zip(parts, fits, strict=True)]
+        defined = [value for value in values if value is not None]
+        return float(np.mean(defined)) if defined else Failure("no inner fold has the samples to judge it on")
 
     def _criterion(self, part: Split, scores: Floats) -> float | None:
         is_case, healthy = part.design.labels[part.test] == 1, part.design.healthy[part.test]
         if not self.by_healthy:
             return auc(is_case, scores)
-        return (
-            above_all_healthy(is_case, healthy, scores).sensitivity
-            if healthy.any() and is_case.any()
-            else None
-        )
+        is_defined = healthy.any() and is_case.any()
+        return above_all_healthy(is_case, healthy, scores).sensitivity if is_defined else None
 
 
-def _winner(scores: dict[str, float | None]) -> AblationFold:
+def _winner(means: dict[str, float | Failure]) -> AblationFold:
     """Of equals the first wins, so all the features stay unless fewer do better."""
-    judged = {name: round(score, 12) for name, score in scores.items() if score is not None}
-    return AblationFold(scores=scores, winner=max(judged, key=judged.__getitem__, default="ALL"))
+    scores = {name: mean for name, mean in means.items() if not isinstance(mean, Failure)}
+    return AblationFold(
+        scores={name: scores.get(name) for name in means},
+        winner=max(scores, key=lambda name: round(scores[name], 12), default="ALL"),
+        undefined={name: mean.error for name, mean in means.items() if isinstance(mean, Failure)},
+    )

@@ -1,14 +1,13 @@
 """The whole procedure again: on other folds, on shuffled labels, and across studies."""
 
-from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from fewmark.cohort.model import Cohort
-from fewmark.cohort.splits import most_folds
 from fewmark.errors import FewmarkError
 from fewmark.evaluation.annotations import MISSING, as_levels
-from fewmark.evaluation.fitting import Outcome, out_of_fold
+from fewmark.evaluation.fitting import successes
 from fewmark.evaluation.main_run import MainRun
 from fewmark.evaluation.plan import Design, Plan, Split
 from fewmark.evaluation.results.analyses import LeaveOut, Transfer
@@ -61,37 +60,43 @@ def studies_of(cohort: Cohort, plan: Plan, name: str) -> dict[str, Positions]:
 
 def leave_out(run: MainRun, column: str) -> LeaveOut:
     """Each group predicted from all the others, from each other one alone, and from its own other folds."""
-    design = run.plan.design
-    studies = studies_of(run.cohort, run.plan, column)
+    plan, design = run.plan, run.plan.design
+    studies = studies_of(run.cohort, plan, column)
     members = list(studies.values())
     everyone = np.sort(np.concatenate(members))
-    from_others = [[Split(design, _strangers(design, everyone, rows), rows)] for rows in members]
-    from_one = [[Split(design, rows, _strangers(design, everyone, rows))] for rows in members]
-    within = [_own_folds(run, rows) for rows in members]
-    partitions = [*from_others, *from_one, *within]
-    models = {}
-    for name, scores in _pooled_scores(run, partitions, "Leaving out").items():
-        found = iter(zip(partitions, scores, strict=True))
-        others, one, own = (list(islice(found, len(members))) for _ in range(3))
-        left_out = [_auc_in(run, rows, *made) for rows, made in zip(members, others, strict=True)]
-        matrix = [
-            [
-                _auc_in(run, rows, *(own if trained == tested else one)[trained])
-                for tested, rows in enumerate(members)
-            ]
-            for trained in range(len(members))
-        ]
-        aucs = [estimate.value for estimate in left_out if estimate.value is not None]
-        models[name] = Transfer(
-            left_out=left_out, mean_auc=float(np.mean(aucs)) if aucs else None, matrix=matrix
-        )
+    partitions = [
+        *([Split(design, _strangers(design, everyone, rows), rows)] for rows in members),
+        *([Split(design, rows, _strangers(design, everyone, rows))] for rows in members),
+        *(
+            design.partition(rows, len(plan.splits), plan.seed) if design.can_fold(rows) else []
+            for rows in members
+        ),
+    ]
+    scores = run.procedure.scores(list(run.models), partitions, "Leaving out")
     return LeaveOut(
         column=column,
         groups=list(studies),
         n_cases=[int(np.sum(design.labels[rows] == 1)) for rows in members],
         n_controls=[int(np.sum(design.labels[rows] == 0)) for rows in members],
-        models=models,
+        models={
+            name: _transfer(plan, members, list(zip(partitions, made, strict=True)))
+            for name, made in scores.items()
+        },
     )
+
+
+def _transfer(
+    plan: Plan, members: list[Positions], trials: list[tuple[Partition, Floats | Failure]]
+) -> Transfer:
+    n = len(members)
+    from_others, from_one, within = trials[:n], trials[n : 2 * n], trials[2 * n :]
+    left_out = [_auc_in(plan, rows, *trial) for rows, trial in zip(members, from_others, strict=True)]
+    matrix = [
+        [_auc_in(plan, members[test], *(within if train == test else from_one)[train]) for test in range(n)]
+        for train in range(n)
+    ]
+    aucs = [estimate.value for estimate in left_out if estimate.value is not None]
+    return Transfer(left_out=left_out, mean_auc=float(np.mean(aucs)) if aucs else None, matrix=matrix)
 
 
 def _strangers(design: Design, rows: Positions, others: Positions) -> Positions:
@@ -99,52 +104,20 @@ def _strangers(design: Design, rows: Positions, others: Positions) -> Positions:
     return rows[~np.isin(design.subjects[rows], design.subjects[others])]
 
 
-def _own_folds(run: MainRun, rows: Positions) -> Partition:
-    design = run.plan.design
-    can_fold = most_folds(design.labels[rows], design.groups(rows)) >= 2
-    return design.partition(rows, len(run.plan.splits), run.plan.seed) if can_fold else []
-
-
-def _auc_in(run: MainRun, rows: Positions, partition: Partition, scores: Floats | Failure) -> Estimate:
+def _auc_in(plan: Plan, rows: Positions, partition: Partition, scores: Floats | Failure) -> Estimate:
     if isinstance(scores, Failure):
         return Estimate.undefined(scores.error)
-    tested = _tested(partition)
+    tested = np.sort(np.concatenate([split.test for split in partition]))
     inside = np.isin(tested, rows)
-    return auc_estimate(run.plan.design.samples(tested[inside], run.plan.seed), scores[inside])[0]
-
-
-def _tested(partition: Partition) -> Positions:
-    return np.sort(np.concatenate([split.test for split in partition]))
-
-
-def _pooled_scores(
-    run: MainRun, partitions: list[Partition], stage: str
-) -> dict[str, list[Floats | Failure]]:
-    """Each model's scores on each partition's test rows, with all the tasks in one batch."""
-
-    def scores(partition: Partition, outcomes: list[Outcome]) -> Floats | Failure:
-        return (
-            out_of_fold(partition, outcomes)
-            if partition
-            else Failure("there are too few cases or controls to fold")
-        )
-
-    splits = [split for partition in partitions for split in partition]
-    streams = {
-        name: iter(found) for name, found in run.procedure.run(list(run.models), splits, stage).items()
-    }
-    return {
-        name: [scores(partition, list(islice(stream, len(partition)))) for partition in partitions]
-        for name, stream in streams.items()
-    }
+    return auc_estimate(plan.design.samples(tested[inside], plan.seed), scores[inside])[0]
 
 
 def _pooled_aucs(run: MainRun, partitions: list[Partition], stage: str) -> dict[str, list[float] | Failure]:
     if not partitions:
         return {}
-    labels = [partition[0].design.labels[_tested(partition)] for partition in partitions]
-    found: dict[str, list[float] | Failure] = {}
-    for name, scores in _pooled_scores(run, partitions, stage).items():
-        failure = next((made for made in scores if isinstance(made, Failure)), None)
-        found[name] = failure or [auc(*pair) for pair in zip(labels, scores, strict=True)]  # type: ignore[misc,arg-type]
+    labels = [partition[0].design.labels[run.plan.development] for partition in partitions]
+    found: dict[str, Any] = {}
+    for name, scores in run.procedure.scores(list(run.models), partitions, stage).items():
+        made = successes(scores)
+        found[name] = made if isinstance(made, Failure) else list(map(auc, labels, made))
     return found

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from fewmark.cohort.model import Cohort
-from fewmark.cohort.splits import most_folds
 from fewmark.errors import FewmarkError
 from fewmark.evaluation.assembly import assemble, finish
 from fewmark.evaluation.judging import Predictions
@@ -26,9 +25,8 @@ def evaluate_scores(cohort: Cohort, settings: Settings) -> Evaluation:
             "covariates need a model to be trained, so they do not apply to scores made elsewhere"
         )
     plan = unfolded_plan(cohort, [], holdout=0, seed=settings.execution.seed)
-    design, rows = plan.design, plan.development
-    if most_folds(design.labels[rows], design.groups(rows)) >= 2:
-        plan = replace(plan, folds=design.folds(rows, settings.evaluation.folds, plan.seed))
+    if plan.design.can_fold(plan.development):
+        plan = replace(plan, folds=plan.design.folds(plan.development, settings.evaluation.folds, plan.seed))
     table = all_rows(cohort, plan)
     predictions = {
         name: _as_predictions(scores) for name, scores in zip(table.features, table.dense().T, strict=True)

@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from fewmark.cohort.model import Cohort
 from fewmark.errors import FewmarkError, listed
-from fewmark.evaluation.assembly import STACKED, assemble, finish
+from fewmark.evaluation.assembly import assemble, finish
 from fewmark.evaluation.execution import Executor
 from fewmark.evaluation.main_run import MainRun, main_run, require_a_model
 from fewmark.evaluation.one_table import checked_plan, describe
 from fewmark.evaluation.plan import row_order
 from fewmark.evaluation.results.evaluation import Evaluation
 from fewmark.evaluation.results.flat import best_healthy_sensitivity
-from fewmark.evaluation.results.models import Performance
+from fewmark.evaluation.results.models import STACKED, Performance
 from fewmark.evaluation.results.scoreboard import Scoreboard, ScoreboardRow
 from fewmark.evaluation.stacking import bases, stacked
 from fewmark.settings import Settings
@@ -54,7 +55,11 @@ def _require_same_samples(cohorts: Sequence[Cohort]) -> None:
     first = cohorts[0]
     for cohort in cohorts[1:]:
         pairs = (set(zip(one.table.samples, one.labels.tolist(), strict=True)) for one in (first, cohort))
-        if differing := sorted({sample for sample, _ in set.symmetric_difference(*pairs)}):
+        differing = sorted({sample for sample, _ in set.symmetric_difference(*pairs)})
+        rests = (one.unlabelled.samples if one.unlabelled else () for one in (first, cohort))
+        if differing := differing or [
+            ours or theirs for ours, theirs in zip_longest(*rests) if ours != theirs
+        ]:
             raise FewmarkError(
                 f"{first.name} and {cohort.name} should hold the same samples and labels; "
                 f"they differ in {listed(differing)}"

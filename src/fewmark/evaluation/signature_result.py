@@ -1,6 +1,6 @@
 """Describing the final signature, its family, and the signatures of the folds."""
 
-from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
@@ -85,11 +85,8 @@ def _family(classifier: Any, columns: Positions | None, run: MainRun) -> Family:
     return Family(
         size=len(classifier.family_),
         members=[_member(one) for one in islice(classifier.family_, MOST_MEMBERS)],
-        frequencies=[
-            Frequency(feature=row.Index, share=row.share, positive=row.positive, negative=row.negative)
-            for row in classifier.family_.frequencies().head(MOST_LISTED).itertuples()
-        ],
-        permutation_importance=lost.sort_values(ascending=False, kind="stable").head(MOST_LISTED).to_dict(),
+        frequencies=_frequencies(classifier.family_)[:MOST_LISTED],
+        permutation_importance=lost.head(MOST_LISTED).to_dict(),
     )
 
 
@@ -102,18 +99,13 @@ def _member(signature: Signature) -> Member:
     )
 
 
-def _frequencies(signatures: list[Signature]) -> list[Frequency]:
-    signs = Counter((name, value > 0) for one in signatures for name, value in one.coefficients.items())
-    found = [
-        Frequency(
-            feature=name,
-            share=(signs[name, True] + signs[name, False]) / len(signatures),
-            positive=signs[name, True] / len(signatures),
-            negative=signs[name, False] / len(signatures),
-        )
-        for name in sorted({name for name, _ in signs})
+def _frequencies(signatures: Sequence[Signature]) -> list[Frequency]:
+    from fewmark import search
+
+    return [
+        Frequency(feature=row.Index, share=row.share, positive=row.positive, negative=row.negative)
+        for row in search.Family(signatures).frequencies().itertuples()
     ]
-    return sorted(found, key=lambda one: -one.share)
 
 
 def _by_size(folds: list[Fit]) -> list[SizeAccuracy]:

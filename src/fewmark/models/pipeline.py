@@ -62,8 +62,8 @@ def train(
     name: str, table: Table, labels: NDArray[Any], subjects: Any, settings: Settings, **search: Any
 ) -> Trained:
     """Fit a model on a table that is already on its scale. `search` overrides a formula's settings."""
-    if labels.min() == labels.max():
-        raise FewmarkError("The training rows hold only one class")
+    if len(np.unique(labels)) < 2:
+        raise FewmarkError("The training rows lack cases or controls")
     if name not in FORMULA_MODELS:
         return _train_baseline(name, table, labels, subjects, settings)
     from fewmark.search import classifier_from
@@ -85,10 +85,12 @@ def without_gaps(table: Table) -> Floats:
 def _train_baseline(
     name: str, table: Table, labels: NDArray[Any], subjects: Any, settings: Settings
 ) -> Baseline:
-    columns = np.flatnonzero(varies(table.dense()))
+    values = table.dense()
+    columns = np.flatnonzero(varies(values))
     if not len(columns):
         raise FewmarkError("Every feature is constant in the training rows")
-    values = table.take_columns(columns).dense()
+    if len(columns) < values.shape[1]:
+        values = values[:, columns]
     fills = fill_values(values)
     values, estimator = filled(values, fills), baseline(name, labels, settings)
     if name in FOUNDATION_MODELS:

@@ -20,10 +20,11 @@ class Comparison:
 
 @dataclass(frozen=True, kw_only=True)
 class AblationFold:
-    """Each subset's mean over the inner folds; None where it could not be fitted or judged."""
+    """Each subset's mean over the inner folds; None, with its reason in `undefined`, where there is none."""
 
     scores: dict[str, float | None]
     winner: str
+    undefined: dict[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -57,7 +57,9 @@ def _pairs(evaluation: "Evaluation") -> Pairs:
     )
     yield "feature_qc", _records(vars(evaluation.feature_qc)) if evaluation.feature_qc else None
     yield "oof_sample_ids", [evaluation.samples.ids[place] for place in development]
-    yield "oof_labels", [evaluation.samples.labels[place] for place in development]
+    labels = [int(evaluation.samples.labels[place] == 1) for place in development]
+    yield "oof_labels", labels
+    yield "oof_sample_labels", [evaluation.cohort.class_names[label] for label in labels]
     for name, model in evaluation.models.items():
         yield f"{name}_oof_probs", [model.scores[place] for place in development]
 

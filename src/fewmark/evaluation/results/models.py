@@ -10,6 +10,8 @@ from fewmark.metrics.operating import OperatingPoint
 from fewmark.metrics.roc import CurvePoint, PrecisionRecall, RocCurve
 
 Stage = Literal["cv", "holdout"]
+# Names of the models that are built on other models or on annotations.
+COVARIATES, COMBINED, STACKED = "covariates", "signature_covariates", "stacked"
 
 
 @dataclass(frozen=True, kw_only=True)
