@@ -59,6 +59,14 @@ def test_class_weights_leave_no_trace_in_the_mean_probability(simulate, name):
     )
 
 
+@pytest.mark.parametrize("unit", [1e-12, 1e45])
+def test_extreme_units_do_not_blind_the_trees(simulate, unit):
+    X, y = simulate()
+    plain, scaled = (evaluate(data, y, models=["rf", "xgb"], folds=2).to_dict() for data in (X, X * unit))
+    for key in ("auc_rf", "auc_xgb"):
+        assert scaled[key] == pytest.approx(plain[key], abs=0.01)
+
+
 def test_sparse_input_gives_the_dense_results(simulate):
     X, y = simulate(50)
     values, labels = X.clip(lower=0).to_numpy(), [None, *y[1:]]

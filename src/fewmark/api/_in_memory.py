@@ -103,7 +103,7 @@ def _annotated(cohort: Cohort, rows: "_Rows", given: dict[str, Any], is_labelled
 
 
 def _sides(split: pd.Series) -> Any:
-    if pd.api.types.infer_dtype(split, skipna=False) == "boolean" and split.notna().all():
+    if split.astype(object).isin([0, 1, False, True]).all():
         return np.where(split.to_numpy(dtype=bool), "test", "train")
     sides = sides_of(split.rename("split"))
     if sides.isna().any():

@@ -150,7 +150,7 @@ def _workload(cohort: Cohort, plan: Plan, settings: Settings) -> tuple[Workload,
     log.info(ACTIONS[scale])
     table = markers_on_scale(table, scale)
     if not table.shape[1]:
-        raise FewmarkError(f"{cohort.name} holds no feature that could be a marker")
+        raise FewmarkError(f"The table {cohort.name!r} holds no feature that could be a marker")
     # Settings that cannot change a fit are left out, so that changing them does not void the kept tasks.
     lean = replace(settings, inputs=InputSettings(), report=ReportSettings())
     return Workload(table, scale != "other", lean), scale

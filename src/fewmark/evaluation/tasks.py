@@ -142,7 +142,8 @@ def attempt(work: Workload, task: FitTask | SelectTask) -> Any:
         return task.run(work)
     except Exception as error:
         log.debug("A task failed", exc_info=True)
-        return Failure(str(error) if isinstance(error, FewmarkError) else f"{type(error).__name__}: {error}")
+        first_line = f"{type(error).__name__}: {error}".splitlines()[0]
+        return Failure(str(error) if isinstance(error, FewmarkError) else first_line)
 
 
 def _among(columns: Positions | None, positions: Positions) -> Positions:

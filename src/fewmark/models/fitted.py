@@ -26,7 +26,7 @@ class FittedModel:
 
     @property
     def estimator(self) -> Any:
-        """The bare estimator, which takes filled values on the models' scale."""
+        """The bare estimator, to inspect. It neither scales nor fills."""
         return self.model.estimator
 
     def predict_proba(self, X: Any) -> Floats:

@@ -27,6 +27,7 @@ class Baseline:
     estimator: Any
     columns: Positions
     fills: Floats
+    factors: Floats
     prevalence: float  # of the training rows
 
     def probability(self, table: Table) -> Floats:
@@ -40,7 +41,7 @@ class Baseline:
         return explain(self.estimator, self._inputs(table), self._inputs(training), seed=seed)
 
     def _inputs(self, table: Table) -> Floats:
-        return filled(table.dense(), self.fills)
+        return filled(table.dense(), self.fills) * self.factors
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,22 +86,29 @@ def without_gaps(table: Table) -> Floats:
 def _train_baseline(
     name: str, table: Table, labels: NDArray[Any], subjects: Any, settings: Settings
 ) -> Baseline:
-    values = table.dense()
+    values = without_gaps(table)
     columns = np.flatnonzero(varies(values))
     if not len(columns):
         raise FewmarkError("Every feature is constant in the training rows")
-    if len(columns) < values.shape[1]:
-        values = values[:, columns]
-    fills = fill_values(values)
-    values, estimator = filled(values, fills), baseline(name, labels, settings)
     if name in FOUNDATION_MODELS:
-        kept = cap_features(
-            values, labels, most=settings.foundation.max_gpu_features, seed=settings.execution.seed
-        )
-        columns, fills = columns[kept], fills[kept]
-        estimator.fit(values[:, kept], labels, groups=subjects)
-    else:
-        estimator.fit(values, labels)
+        most, seed = settings.foundation.max_gpu_features, settings.execution.seed
+        columns = columns[cap_features(values[:, columns], labels, most=most, seed=seed)]
+    values = values.take(columns, axis=1)
+    fills, factors = fill_values(values), _factors(values)
+    values *= factors
+    estimator = baseline(name, labels, settings)
+    estimator.fit(values, labels, **({"groups": subjects} if name in FOUNDATION_MODELS else {}))
     return Baseline(
-        name=name, estimator=estimator, columns=columns, fills=fills, prevalence=float(labels.mean())
+        name=name,
+        estimator=estimator,
+        columns=columns,
+        fills=fills,
+        factors=factors,
+        prevalence=float(labels.mean()),
     )
+
+
+def _factors(values: Floats) -> Floats:
+    """1, or a power of two for extreme units: a forest cannot split values that are within 1e-7."""
+    spread = np.ptp(values, axis=0)
+    return np.where((spread < 1e-5) | (spread > 1e30), np.ldexp(1.0, -np.frexp(spread)[1].clip(-1000)), 1.0)
