@@ -21,7 +21,12 @@ def bare_kernel(function: Function) -> Function:
     return _compiled(function, _nrt=False)
 
 
-def _compiled(function: Function, **options: bool) -> Function:
+def summing_kernel(function: Function) -> Function:
+    """A bare kernel whose sums may be reordered, which vectorises them. Nothing reported comes from one."""
+    return _compiled(function, _nrt=False, fastmath={"reassoc", "contract", "nnan", "nsz"})
+
+
+def _compiled(function: Function, **options: Any) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     try:
         compiled.enable_caching()

@@ -40,14 +40,14 @@ def _mixed(value: np.uint64) -> np.uint64:
 
 
 @bare_kernel
-def _uniform(state: Array) -> float:
+def uniform(state: Array) -> float:
     state[0] += np.uint64(0x9E3779B97F4A7C15)
     return np.int64(_mixed(state[0]) >> np.uint64(11)) / 2.0**53
 
 
 @bare_kernel
-def _below(state: Array, bound: int) -> int:
-    return int(_uniform(state) * bound)
+def below(state: Array, bound: int) -> int:
+    return int(uniform(state) * bound)
 
 
 @bare_kernel
@@ -101,8 +101,8 @@ def _has_feature(model: Array, feature: int) -> bool:
 
 @bare_kernel
 def _new_gene(space: Space, feature: int, language: int, state: Array) -> int:
-    sign = space.directions[feature] * (-1 if _uniform(state) < _AGAINST_DIRECTION else 1)
-    size = FIRST_POW2_SIZE * 2 ** _below(state, 5) // 4 if language == POW2 else 1
+    sign = space.directions[feature] * (-1 if uniform(state) < _AGAINST_DIRECTION else 1)
+    size = FIRST_POW2_SIZE * 2 ** below(state, 5) // 4 if language == POW2 else 1
     return _gene(feature, 1 if language == BIN else sign * size)
 
 
@@ -110,7 +110,7 @@ def _new_gene(space: Space, feature: int, language: int, state: Array) -> int:
 def _add_random(space: Space, genes: Array, size: int, language: int, state: Array) -> int:
     for attempt in range(_TRIES):
         favours_cases = language == BIN and attempt == 0
-        feature = np.int64(space.draws[int(favours_cases), _below(state, space.draws.shape[1])])
+        feature = np.int64(space.draws[int(favours_cases), below(state, space.draws.shape[1])])
         if not _has_feature(genes[:size], feature):
             genes[size] = _new_gene(space, feature, language, state)
             return size + 1
@@ -120,7 +120,7 @@ def _add_random(space: Space, genes: Array, size: int, language: int, state: Arr
 @bare_kernel
 def _mutate(space: Space, genes: Array, size: int, language: int, state: Array) -> int:
     """One move: add, drop or replace a feature, or change a coefficient. Returns the new size."""
-    move, place = _below(state, 3 if language == BIN else 4), _below(state, size)
+    move, place = below(state, 3 if language == BIN else 4), below(state, size)
     if size < space.min_size or (move == 0 and size < space.max_size):
         return _add_random(space, genes, size, language, state)
     feature, coefficient = feature_of(genes[place]), coefficient_of(genes[place])
@@ -128,7 +128,7 @@ def _mutate(space: Space, genes: Array, size: int, language: int, state: Array) 
         genes[place] = genes[size - 1]
         is_drop = move == 1 and size > space.min_size
         return size - 1 if is_drop else _add_random(space, genes, size - 1, language, state)
-    change = _below(state, 5) if language == POW2 else 0
+    change = below(state, 5) if language == POW2 else 0
     if change > 2 and abs(coefficient) > 1:
         genes[place] = _gene(feature, coefficient // 2)
     elif change > 0 and abs(coefficient) < LARGEST_COEFFICIENT:
@@ -141,7 +141,7 @@ def _mutate(space: Space, genes: Array, size: int, language: int, state: Array) 
 @bare_kernel
 def _cross(space: Space, mother: Array, father: Array, child: Array, language: int, state: Array) -> int:
     """Each feature takes after one parent, chosen by a random hash of it, so none can come twice."""
-    multiplier, offset = 2 * _below(state, 2**31) + 1, _below(state, 2**32)
+    multiplier, offset = 2 * below(state, 2**31) + 1, below(state, 2**32)
     size = 0
     for gene in mother:
         child[size] = gene
@@ -204,7 +204,7 @@ def breed(
                 space, genes[mother, : sizes[mother]], genes[father, : sizes[father]], child, language, state
             )
         if mutation_rates[index] >= 0:
-            for _ in range(1 + int(2 * _uniform(state) * max(mutation_rates[index] * size, 1.0))):
+            for _ in range(1 + int(2 * uniform(state) * max(mutation_rates[index] * size, 1.0))):
                 size = _mutate(space, child, size, language, state)
         sizes[row] = size
         out[index] = _settle(space, genes, sizes, niches, row, seen, state)
@@ -215,7 +215,7 @@ def _spawn(space: Space, genes: Array, language: int, state: Array) -> int:
     for feature in range(space.n_required):
         genes[feature] = _new_gene(space, feature, language, state)
     size = space.n_required
-    for _ in range(space.min_size + _below(state, space.max_size - space.min_size + 1) - size):
+    for _ in range(space.min_size + below(state, space.max_size - space.min_size + 1) - size):
         size = _add_random(space, genes, size, language, state)
     return size
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewmark.search.problem import Problem, Seen
+from fewmark.search.problem import Choice, Problem, Seen
 from fewmark.search.strategy import Strategy, breed, grown, moves_in, spawn
 from fewmark.settings.search import AnnealSettings
 from fewmark.signature.population import Population, unpack
@@ -18,7 +18,7 @@ class Anneal(AnnealSettings, Strategy):
 
     declaration = AnnealSettings
 
-    def explore(self, problem: Problem) -> None:
+    def search(self, problem: Problem) -> Choice:
         n_chains = self.chains * len(problem.niches)
         chains, proposals = np.arange(n_chains), np.arange(n_chains, 2 * n_chains)
         population = problem.new_population(2 * n_chains)
@@ -33,10 +33,11 @@ class Anneal(AnnealSettings, Strategy):
             best[improved] = population[improved]
         ranked = best.ranking(np.flatnonzero(best.fits > -np.inf))
         for row in ranked[np.unique(best.niches[ranked], return_index=True)[1]]:
-            climb(problem, best[[row]])
+            _climb(problem, best[[row]])
+        return problem.fittest()
 
 
-def climb(problem: Problem, current: Population) -> None:
+def _climb(problem: Problem, current: Population) -> None:
     """Steepest ascent from one scored model."""
     while True:
         neighbours = _neighbours(problem, current)

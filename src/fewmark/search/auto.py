@@ -1,13 +1,182 @@
-"""Provisional."""
+"""The default search. It aims at accuracy on new samples, which the best training fitness does not give."""
 
+from dataclasses import dataclass
+from functools import reduce
+from math import comb, log
+from operator import add
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewmark.cohort.splits import subject_codes
 from fewmark.search.beam import Beam
-from fewmark.search.problem import Problem
-from fewmark.search.strategy import Strategy
+from fewmark.search.consensus import Consensus
+from fewmark.search.problem import Choice, Problem
+from fewmark.search.strategy import Strategy, moves_in
 from fewmark.settings.search import AutoSettings
+from fewmark.settings.signature import DataType
+from fewmark.signature._fitness_kernels import AUC
+from fewmark.signature.population import Population, unpack
+
+_SAFEST_DATA_TYPES = ("rank", "log", "zscore", "cut", "prev", "raw")
+_SAFEST_LANGUAGES = ("pow2", "ter", "ratio", "bin")
+_MOST_CANDIDATES = 1000
+_FEW_ENOUGH_TO_TRY_ALL = 100_000
+_AS_GOOD = 0.001
+_SATURATED_AUC = 0.995
+_SHORTLIST, _SHORT = 12, 8
+_RIVALS = 30
+
+
+@dataclass(frozen=True)
+class _Path:
+    """A consensus' imitations in one niche, and the size at which more features stop adding."""
+
+    consensus: Consensus
+    models: Population
+    row: int
+    auc: float
+
+    @property
+    def model(self) -> Population:
+        return self.models[[self.row]]
+
+    @property
+    def fit(self) -> float:
+        return float(self.models.fits[self.row])
+
+    @property
+    def niche(self) -> int:
+        return int(self.models.niches[self.row])
+
+    @property
+    def features(self) -> set[int]:
+        return set(unpack(self.models.model(self.row))[0].tolist())
 
 
 class Auto(AutoSettings, Strategy):
+    """Averages many boosting runs into a stable consensus, and returns the signature that imitates it best.
+
+    The safest niche on offer, by default pow2 on ranks, stands unless a simpler niche fits as well, or a short
+    formula fits so much better that chance cannot explain it. Where there are few possible models, all are tried.
+    """
+
     declaration = AutoSettings
 
-    def explore(self, problem: Problem) -> None:
-        Beam(width=1, max_models=300).explore(problem)
+    def search(self, problem: Problem) -> Choice:
+        if _count_models(problem) <= _FEW_ENOUGH_TO_TRY_ALL:
+            return Beam(max_models=10 * _FEW_ENOUGH_TO_TRY_ALL).search(problem)
+        paths = self._paths(problem)
+        if not paths:
+            return problem.fittest()
+        path = _simplest_as_good(problem, paths)
+        chosen = _convincing_short_model(problem, path) or path.model
+        rivals = reduce(add, [self._variants(problem, path), path.models, *(other.model for other in paths)])
+        return Choice(chosen + rivals[rivals.ranking()], path.models + chosen)
+
+    def most_candidates(self, n_samples: int) -> int:
+        return min(_MOST_CANDIDATES, super().most_candidates(n_samples))
+
+    def default_data_types(self, *, abundances: bool, signed: bool) -> tuple[DataType, ...]:
+        if abundances:
+            return ("raw", "prev", "log", "rank")
+        return ("raw", "zscore", "rank") if signed else ("raw", "log", "zscore", "rank")
+
+    def _paths(self, problem: Problem) -> list[_Path]:
+        """The best path of each niche, the safest niche first."""
+        paths: list[_Path] = []
+        for data_type in _SAFEST_DATA_TYPES:
+            niches = [
+                problem.niches.index((language, data_type))
+                for language in _SAFEST_LANGUAGES
+                if (language, data_type) in problem.niches
+            ]
+            n_runs = max(self.runs // 3, 1) if paths else self.runs
+            budgets = _budgets(problem) if niches else []
+            consensuses = [Consensus.learn(problem, niches[0], n_runs, is_offered) for is_offered in budgets]
+            for niche in niches:
+                found = [path for consensus in consensuses if (path := _path(problem, consensus, niche))]
+                paths += [max(found, key=lambda path: path.fit)] if found else []
+        return paths
+
+    def _variants(self, problem: Problem, path: _Path) -> Population:
+        """What small groups of the runs would have chosen: the rivals that make up the family."""
+        n_groups, size = min(_RIVALS, len(path.consensus.runs)), int(path.model.sizes[0])
+        groups = [slice(group, None, n_groups) for group in range(n_groups)]
+        variants = reduce(add, [path.consensus.imitations(path.niche, size, runs)[0][-1:] for runs in groups])
+        problem.score(variants)
+        return variants[variants.fits > -np.inf]
+
+
+def _count_models(problem: Problem) -> int:
+    n, sizes = len(problem.candidates.names), range(1, min(problem.space.max_size, 20) + 1)
+    options = [len(moves_in(problem, niche)) // n for niche in range(len(problem.niches))]
+    return sum(comb(n, size) * count**size for count in options for size in sizes)
+
+
+def _budgets(problem: Problem) -> list[NDArray[np.bool_]]:
+    """The sets of features to try: all and, where features have costs, the cheaper ones."""
+    costs = problem.candidates.costs * problem.settings.feature_penalty
+    levels = np.unique(costs)
+    return [costs <= level for level in np.unique(levels[[0, (len(levels) - 1) // 2, -1]])[::-1]]
+
+
+def _path(problem: Problem, consensus: Consensus, niche: int) -> _Path | None:
+    models, fidelity = consensus.imitations(niche, problem.space.max_size)
+    allowed = np.flatnonzero(problem.fingerprints(models))
+    if not len(allowed):
+        return None
+    models, fidelity = models[allowed], fidelity[allowed]
+    aucs = problem.score(models)[:, AUC]
+    # Training AUC is jagged along the path and may reach 1 early; the AUC that fidelity implies does neither.
+    normal = NormalDist()
+    separation = normal.inv_cdf(float(np.clip(aucs.max(), 0.6, 0.97))) / max(fidelity.max(), 1e-9)
+    merit = models.fits - aucs + [normal.cdf(separation * share) for share in fidelity]
+    row = int(np.argmax(merit >= merit.max() - _AS_GOOD))
+    return _Path(consensus, models, row, float(aucs[row]))
+
+
+def _simplest_as_good(problem: Problem, paths: list[_Path]) -> _Path:
+    safest = paths[0]
+
+    def is_as_good(path: _Path) -> bool:
+        # Cuts are chosen on the labels, which flatters their fit; and near-perfect fits tell nothing apart.
+        is_comparable = problem.niches[path.niche].data_type != "cut" and safest.auc < _SATURATED_AUC
+        return path.fit >= safest.fit - _AS_GOOD and (is_comparable or path.features <= safest.features)
+
+    good = [path for path in paths if is_as_good(path)]
+    best_fit = max(path.fit for path in good)
+    return min((path for path in good if path.fit >= best_fit - _AS_GOOD), key=lambda path: path.niche)
+
+
+def _convincing_short_model(problem: Problem, path: _Path) -> Population | None:
+    """A short formula that, with the cost of naming its features, describes the labels in fewer nats."""
+    shortlist = path.consensus.pool[: max(_SHORTLIST, problem.space.n_required)]
+    beam, leaders = Beam(width=4, max_models=400), []
+    for niche in range(len(problem.niches)):
+        moves = moves_in(problem, niche)
+        moves = moves[np.isin(unpack(moves)[0], shortlist)]
+        leaders += beam.search_niche(problem, niche, moves, min(_SHORT, problem.space.max_size))
+    models = reduce(add, leaders)
+    models = models[problem.fingerprints(models) != 0]
+    n_subjects = subject_codes(problem.subjects, len(problem.labels)).max() + 1
+    per_feature = np.array([_nats_per_feature(problem, niche) for niche in range(len(problem.niches))])
+    lengths = _nats_of_labels(problem, models.fits, n_subjects) + models.sizes * per_feature[models.niches]
+    if not len(models) or lengths.min() >= _nats_of_labels(problem, np.array(path.fit), n_subjects):
+        return None
+    return models[[lengths.argmin()]]
+
+
+def _nats_per_feature(problem: Problem, niche: int) -> float:
+    options = len(moves_in(problem, niche)) / len(problem.candidates.names)
+    cuts = len(problem.labels) if problem.niches[niche].data_type == "cut" else 1
+    return log(len(problem.candidates.statistics) * options * cuts)
+
+
+def _nats_of_labels(problem: Problem, fits: NDArray[np.float64], n_subjects: int) -> NDArray[np.float64]:
+    """What the labels cost to describe given a score of this AUC, close to its value for normal scores."""
+    share = problem.labels.mean()
+    entropy = -share * log(share) - (1 - share) * log(1 - share)
+    error = np.clip(1 - fits, 0, 0.5)
+    return n_subjects * entropy * (4 * error * (1 - error)) ** 0.55

@@ -7,7 +7,7 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
-from fewmark.search.problem import Problem, Seen
+from fewmark.search.problem import Choice, Problem, Seen
 from fewmark.search.strategy import Strategy, grown, moves_in
 from fewmark.settings.search import BeamSettings
 from fewmark.signature.population import Population, unpack
@@ -24,29 +24,34 @@ class Beam(BeamSettings, Strategy):
 
     declaration = BeamSettings
 
-    def explore(self, problem: Problem) -> None:
+    def search(self, problem: Problem) -> Choice:
         for niche in range(len(problem.niches)):
-            self._explore_niche(problem, niche)
+            self.search_niche(problem, niche, moves_in(problem, niche), problem.space.max_size)
+        return problem.fittest()
 
-    def _explore_niche(self, problem: Problem, niche: int) -> None:
-        moves = moves_in(problem, niche)
+    def search_niche(self, problem: Problem, niche: int, moves: Genes, max_size: int) -> list[Population]:
+        """Build models from these genes, and return the best of each size."""
         features, n_required = unpack(moves)[0], problem.space.n_required
         free = moves[features >= n_required]
-        best = np.empty((1, 0), dtype=np.int32)
-        for size in range(1, problem.space.max_size + 1):
+        best, leaders = np.empty((1, 0), dtype=np.int32), []
+        for size in range(1, min(max_size, len(np.unique(features))) + 1):
             if size <= n_required:
-                models = grown(problem, best[: self.width], moves[features == size - 1], niche)
+                required = moves[features == size - 1]
+                models = grown(problem, best[: max(self.max_models // len(required), 1)], required, niche)
             elif self.method == "forward" or size == n_required + 1:
-                offered = free[: max(self.max_models // min(self.width, len(best)), 1)]
+                offered = free[: max(self.max_models // min(self.width, len(best)), 10 * size)]
                 models = grown(
                     problem, best[: max(self.max_models // len(offered), self.width)], offered, niche
                 )
             else:
                 free = _in_order_of_use(best[: self.width, n_required:], free)
                 models = self._subsets(problem, best[0, :n_required], free, size, niche)
-            best = _best_genes(problem, models, size, max(self.max_models // max(len(free), 1), self.width))
-            if not len(best):
-                return
+            kept = _best(problem, models, max(self.max_models // max(len(free), 1), self.width))
+            if not len(kept):
+                break
+            best = kept.genes[:, :size]
+            leaders.append(kept[:1])
+        return leaders
 
     def _subsets(self, problem: Problem, required: Genes, free: Genes, size: int, niche: int) -> Population:
         count = kept = size - len(required)
@@ -59,8 +64,8 @@ class Beam(BeamSettings, Strategy):
         return Population.of_one_size(genes, niche, problem.width)
 
 
-def _best_genes(problem: Problem, models: Population, size: int, most: int) -> Genes:
-    """Score the models, and return the genes of the best."""
+def _best(problem: Problem, models: Population, most: int) -> Population:
+    """Score the models, and return the best."""
     prints = problem.fingerprints(models)
     rows = np.flatnonzero(Seen(len(models)).admit(prints))
     if len(rows):
@@ -68,10 +73,10 @@ def _best_genes(problem: Problem, models: Population, size: int, most: int) -> G
     else:
         # Too small to be allowed, as a ratio of one feature is, but still the way to larger models.
         rows = np.arange(len(models))
-        problem.fits(models, rows)
+        problem.assess(models, rows)
     if len(rows) > most:
         rows = rows[models.fits[rows] >= np.partition(models.fits[rows], -most)[-most]]
-    return models.genes[models.ranking(rows)[:most], :size]
+    return models[models.ranking(rows)[:most]]
 
 
 def _in_order_of_use(best: Genes, moves: Genes) -> Genes:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewmark.errors import FewmarkError
-from fewmark.search.problem import Problem, Seen
+from fewmark.search.problem import Choice, Problem, Seen
 from fewmark.search.strategy import NO_MUTATION, Strategy, breed, spawn
 from fewmark.settings.search import GeneticSettings
 from fewmark.signature.population import Population
@@ -20,7 +20,7 @@ class Genetic(GeneticSettings, Strategy):
 
     declaration = GeneticSettings
 
-    def explore(self, problem: Problem) -> None:
+    def search(self, problem: Problem) -> Choice:
         if self.select_elite + self.select_niche + self.select_random >= 1:
             raise FewmarkError("select_elite, select_niche and select_random should add up to less than 1")
         population = problem.new_population(self.population_size)
@@ -33,6 +33,7 @@ class Genetic(GeneticSettings, Strategy):
             self._next_generation(problem, population, seen)
             best = population.fits.max()
             record, stale = max(best, record), 0 if best > record else stale + 1
+        return problem.fittest()
 
     def _next_generation(self, problem: Problem, population: Population, seen: Seen) -> None:
         is_kept = self._selected(problem, population)

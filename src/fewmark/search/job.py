@@ -13,12 +13,11 @@ from fewmark.search.annotations import annotations_of
 from fewmark.search.family import Family
 from fewmark.search.niches import choose_niches
 from fewmark.search.preselection import preselect
-from fewmark.search.problem import Problem
+from fewmark.search.problem import Choice, Problem
 from fewmark.search.strategy import Strategy
 from fewmark.search.workers import Workers
 from fewmark.settings.signature import SignatureSettings
 from fewmark.signature.model import Signature
-from fewmark.signature.population import Population
 
 
 @dataclass(frozen=True)
@@ -88,19 +87,18 @@ class Job:
     def found(self) -> Found | None:
         """The main search's result or, if it was interrupted, the best that it had seen."""
         if self._main and len(self._main.best):
-            return _found(self._main, self._main.best)
+            return _found(self._main, self._main.fittest())
         return self._found
 
 
-def _found(problem: Problem, models: Population) -> Found:
-    if not len(models):
+def _found(problem: Problem, choice: Choice) -> Found:
+    if not len(choice.ranked):
         raise FewmarkError(
             "No signature fits these settings: a ratio needs two features that pass the preselection"
         )
-    signatures = problem.signatures(models)
-    by_size = {len(signature): signature for signature in reversed(signatures)}
+    by_size = {len(signature): signature for signature in problem.signatures(choice.by_size)}
     return Found(
-        family=Family.around(signatures, len(problem.labels), problem.settings),
+        family=Family.around(problem.signatures(choice.ranked), len(problem.labels), problem.settings),
         by_size=dict(sorted(by_size.items())),
         preselection=problem.candidates.statistics,
         n_evaluated=problem.n_evaluated,

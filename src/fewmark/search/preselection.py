@@ -27,6 +27,7 @@ class Candidates:
     values: Values
     fills: Values
     directions: NDArray[np.int32]
+    false_discovery_rates: Values
     costs: Values
     priors: Values
     n_required: int
@@ -60,6 +61,7 @@ def preselect(
         values=np.ascontiguousarray(filled(values, fills).T),
         fills=fills,
         directions=direction[kept].astype(np.int32),
+        false_discovery_rates=benjamini_hochberg(p_value)[kept],
         costs=annotations["penalty"].to_numpy()[kept],
         priors=annotations["prior_weight"].to_numpy()[kept],
         n_required=int(is_required.sum()),
@@ -160,7 +162,7 @@ def _bayesian_fisher(values: Values, labels: NDArray[Any]) -> tuple[Values, Valu
     shape = len(values), in_all, int(labels.sum())
     fewer, more = hypergeom.cdf(in_cases, *shape), hypergeom.sf(in_cases - 1, *shape)
     factor = np.log10(np.maximum(fewer, 1e-300)) - np.log10(np.maximum(more, 1e-300))
-    return factor, np.abs(factor), np.full(len(factor), np.nan)
+    return factor, np.abs(factor), np.minimum(2 * np.minimum(fewer, more), 1)
 
 
 _TESTS: dict[Preselection, Callable[[Values, NDArray[Any]], tuple[Values, Values, Values]]] = {

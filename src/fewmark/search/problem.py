@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,12 +21,17 @@ from fewmark.signature.transforms import LEARNED, learn_transforms
 
 Rows = NDArray[np.intp]
 
-_DRAWS = 2**16
+_DRAWS = 2**14
 _SAMPLES_WORTH_A_THREAD = 25_000
 
 
+class Choice(NamedTuple):
+    ranked: Population  # the chosen model, then its rivals
+    by_size: Population  # one model of each size
+
+
 class Problem:
-    """`labels` has the controls first. Strategies make models and call `score`; `best` does the remembering."""
+    """`labels` has the controls first. Strategies make models and call `score`."""
 
     def __init__(
         self,
@@ -76,21 +81,28 @@ class Problem:
         operators.fingerprints(self.space, *population.arrays[:3], prints)
         return prints
 
-    def score(self, population: Population, rows: Rows | None = None) -> None:
-        """Work out the fits of these rows, by default of all allowed ones, and remember the best."""
+    def score(self, population: Population, rows: Rows | None = None) -> NDArray[np.float64]:
+        """`assess` these rows, by default all allowed ones, and remember the best."""
         if rows is None:
             rows = np.flatnonzero(self.fingerprints(population))
-        fits = self.fits(population, rows)
-        self._remember(population, rows[fits >= self._fit_to_enter[population.sizes[rows]]])
+        results = self.assess(population, rows)
+        self._remember(
+            population, rows[results[:, outputs.FIT] >= self._fit_to_enter[population.sizes[rows]]]
+        )
+        return results
 
-    def fits(self, population: Population, rows: Rows) -> NDArray[np.float64]:
-        """Work out fits without remembering the models: for the unfinished ones that a strategy builds on."""
-        fits = population.fits[rows] = assess(self.rules, population, rows, spread=self._spread)[
-            :, outputs.FIT
-        ]
+    def assess(self, population: Population, rows: Rows) -> NDArray[np.float64]:
+        """Fill in the fits of these rows, and return the fitness kernel's outputs."""
+        results = assess(self.rules, population, rows, spread=self._spread)
+        population.fits[rows] = results[:, outputs.FIT]
         self.n_evaluated += len(rows)
         self.n_terms_evaluated += int(population.sizes[rows].sum())
-        return fits
+        return results
+
+    def fittest(self) -> Choice:
+        """The best models scored so far."""
+        best = self.best
+        return Choice(best[: self.settings.family_size], best[np.unique(best.sizes, return_index=True)[1]])
 
     def signatures(self, population: Population) -> list[Signature]:
         """These models in full, with thresholds."""
@@ -166,6 +178,13 @@ class Seen:
         return is_new
 
 
+def weighted_draws(weights: NDArray[np.float64]) -> NDArray[np.int32]:
+    """Positions repeated in proportion to their weights, so that one uniform draw makes a weighted one."""
+    totals = np.cumsum(weights + 1e-12)
+    repeats = np.diff(np.rint(totals / totals[-1] * max(_DRAWS, 16 * len(weights))), prepend=0).astype(int)
+    return np.repeat(np.arange(len(weights), dtype=np.int32), repeats)
+
+
 def _leaders(population: Population, rows: Rows, most: int) -> Rows:
     """Of these rows, the best `most` and the best of each size, best first."""
     ranked = population.ranking(rows)
@@ -184,16 +203,11 @@ def _space(candidates: Candidates, niches: Sequence[Niche], settings: SignatureS
     if min_size > max_size:
         raise FewmarkError(f"min_features is {min_size}, but only {max_size} features pass the preselection")
     for_cases = candidates.priors * np.where(candidates.directions > 0, 1, 0.1)
-    quantiles = (np.arange(_DRAWS) + 0.5) / _DRAWS
-    draws = [
-        np.searchsorted(np.cumsum(w) / w.sum(), quantiles)
-        for w in (candidates.priors + 1e-12, for_cases + 1e-12)
-    ]
     return operators.Space(
         min_size=min_size,
         max_size=max_size,
         n_required=candidates.n_required,
         niche_language=np.array([get_args(Language).index(niche.language) for niche in niches]),
         directions=candidates.directions,
-        draws=np.array(draws, dtype=np.int32),
+        draws=np.array([weighted_draws(candidates.priors), weighted_draws(for_cases)]),
     )

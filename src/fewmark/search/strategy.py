@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from fewmark.search import _operators as operators
-from fewmark.search.problem import Problem, Seen
+from fewmark.search.problem import Choice, Problem, Seen
 from fewmark.settings.signature import DataType
 from fewmark.signature.population import Population, pack
 
@@ -23,13 +23,8 @@ class Strategy(BaseEstimator, ABC):
     declaration: ClassVar[type]
 
     @abstractmethod
-    def explore(self, problem: Problem) -> None:
-        """Make models and score them through `problem`."""
-
-    def search(self, problem: Problem) -> Population:
-        """The models to report: the chosen one first, and the first of each size standing for that size."""
-        self.explore(problem)
-        return problem.best
+    def search(self, problem: Problem) -> Choice:
+        """Make models, score them through `problem`, and choose."""
 
     def most_candidates(self, n_samples: int) -> int:
         """How many of the best-ranked features to search, which bounds the memory."""
