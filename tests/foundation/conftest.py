@@ -20,13 +20,14 @@ TABICL = {
 }
 
 
-def save_shaken(network, path, **entries):
-    """Both networks start with layers of zeros, which would give every sample the same answer."""
+def save_shaken(network, noise, path, **entries):
+    """Both networks start with layers of zeros, which would give every sample the same answer. The noise
+    also makes them confidently wrong, which leaves fine-tuning something to mend."""
     import torch
 
     generator = torch.Generator().manual_seed(0)
     for weights in network.parameters():
-        weights.data += 0.15 * torch.randn(weights.shape, generator=generator)
+        weights.data += noise * torch.randn(weights.shape, generator=generator)
     torch.save({"state_dict": network.state_dict(), **entries}, path)
     return str(path)
 
@@ -46,9 +47,9 @@ def options(tmp_path_factory):
     tabpfn = architecture.get_architecture(architecture.parse_config(TABPFN)[0])
     return {
         "tabpfn_weights": save_shaken(
-            tabpfn, folder / "tabpfn.ckpt", config=TABPFN, architecture_name="tabpfn_v2"
+            tabpfn, 0.15, folder / "tabpfn.ckpt", config=TABPFN, architecture_name="tabpfn_v2"
         ),
-        "tabicl_weights": save_shaken(TabICL(**TABICL), folder / "tabicl.ckpt", config=TABICL),
+        "tabicl_weights": save_shaken(TabICL(**TABICL), 0.3, folder / "tabicl.ckpt", config=TABICL),
         "finetune_epochs": 12,
         "finetune_lr": 1e-2,
     }

@@ -7,6 +7,7 @@ import shutil
 import joblib
 import numpy as np
 import pytest
+from sklearn.metrics import log_loss
 from sklearn.model_selection import cross_val_predict
 
 from fewmark.models.foundation import FOUNDATION_MODELS, FoundationClassifier
@@ -43,12 +44,12 @@ def test_tabicl_gives_the_packages_own_probabilities(fitted, settings, cohort):
 
 
 @pytest.mark.parametrize("family", ["tabpfn", "tabicl"])
-def test_fine_tuning_changes_the_model_and_follows_the_learning_rate(family, fitted, settings, cohort):
-    values = cohort[0]
+def test_fine_tuning_lowers_the_loss_and_follows_the_learning_rate(family, fitted, settings, cohort):
+    values, labels, _ = cohort
     timid = FoundationClassifier(f"{family}_ft", dataclasses.replace(settings, finetune_lr=1e-12), 7)
     untuned = fitted[family].predict_proba(values)
     np.testing.assert_allclose(timid.fit(*cohort).predict_proba(values), untuned, atol=1e-5)
-    assert np.abs(fitted[f"{family}_ft"].predict_proba(values) - untuned).max() > 1e-3
+    assert log_loss(labels, fitted[f"{family}_ft"].predict_proba(values)) < log_loss(labels, untuned) - 0.01
 
 
 def test_fine_tuned_tabpfn_is_the_packages_own_on_the_cpu(settings, cohort):

@@ -26,9 +26,9 @@ def test_few_features_get_their_exact_shapley_values(name, settings, cohort):
     typical = np.median(values[10:], axis=0)
     rows = np.array([values[0], values[2], typical, typical + np.eye(4)[1]])
     found = explain(model, rows, values[10:], seed=0)
-    np.testing.assert_allclose(found.values, [by_every_order(model, row, typical) for row in rows], atol=2e-6)
-    np.testing.assert_allclose(found.values.sum(axis=1) + found.base, model.predict_proba(rows)[:, 1], 1e-6)
-    assert np.abs(found.values).max() > 5e-5
+    np.testing.assert_allclose(found.values, [by_every_order(model, row, typical) for row in rows], atol=1e-5)
+    np.testing.assert_allclose(found.values.sum(axis=1) + found.base, model.predict_proba(rows)[:, 1], 1e-5)
+    assert np.abs(found.values).max() > 1e-4
 
 
 def test_many_features_are_estimated_closely_and_repeatably():

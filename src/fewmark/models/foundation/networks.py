@@ -74,7 +74,7 @@ def _fine_tune_tabpfn(weights: Path, tuned: Path, episode: Episode, options: dic
     )
     # It draws a progress bar for every epoch, and has no switch for that.
     with redirect_stderr(io.StringIO()), _flat_cross_entropy():
-        _fit_without_checkpoints(tuner, episode)
+        _fit_quietly(tuner, episode)
     save_tabpfn_model(tuner.finetuned_estimator_, tuned)
 
 
@@ -99,14 +99,16 @@ def _fine_tune_tabicl(weights: Path, tuned: Path, episode: Episode, options: dic
     untuned = _tabicl(weights, options["device"], options["random_state"])
     untuned.fit(episode.values, episode.labels).predict_proba(episode.validation_values)
     del untuned
-    tuner = FinetunedTabICLClassifier(model_path=weights, allow_auto_download=False, **options)
-    _fit_without_checkpoints(tuner, episode)
+    # An epoch is one step here. Half precision skips steps while it finds its scale, and patience runs out.
+    tuner = FinetunedTabICLClassifier(model_path=weights, allow_auto_download=False, amp=False, **options)
+    _fit_quietly(tuner, episode)
     torch.save({"config": tuner.model_config_, "state_dict": tuner.model_.cpu().state_dict()}, tuned)
 
 
-def _fit_without_checkpoints(tuner: Any, episode: Episode) -> None:
+def _fit_quietly(tuner: Any, episode: Episode) -> None:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "`output_dir` is not set")
+        warnings.filterwarnings("ignore", "Detected call of `lr_scheduler")  # after a skipped step
         tuner.fit(*episode)
 
 
