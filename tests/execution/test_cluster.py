@@ -4,30 +4,37 @@ import signal
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import dask
+import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 
 from fewmark import FewmarkError
+from fewmark.api.evaluate import evaluate
 from fewmark.evaluation.execution import Executor, cluster
 from fewmark.settings.execution import ExecutionSettings
 
 
-def local_cluster(**options):
-    return LocalCluster(
+@contextmanager
+def local_client(n_workers, **scheduler):
+    workers = LocalCluster(
         host="127.0.0.1",
         dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0", "allowed_failures": 1},
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0", **scheduler},
+        n_workers=n_workers,
         threads_per_worker=2,
         silence_logs=logging.CRITICAL,
-        **options,
     )
+    with workers, Client(workers, set_as_default=False) as client:
+        yield client
 
 
 @pytest.fixture(scope="module")
 def client(toy):
-    with local_cluster(n_workers=2) as workers, Client(workers, set_as_default=False) as client:
+    """Shared by the tests that harm no worker."""
+    with local_client(2) as client:
         yield client
 
 
@@ -52,6 +59,16 @@ def test_results_equal_local_ones_and_data_goes_to_each_worker_once(toy, job, cl
     assert job.noted("arrived") == worker_ids(client)
     assert not holds_data(client)
     assert halves[0] + halves[1] == run(None, toy.product, job, range(16))
+
+
+def test_a_whole_evaluation_equals_the_local_one(client):
+    labels = np.arange(60) % 2
+    values = np.random.default_rng(0).normal(size=(60, 20)) + labels[:, None] * (np.arange(20) < 3)
+    options = {"models": ["lr", "rf", "xgb"], "folds": 2, "selection": "mrmr", "explain": True}
+    remote, local = (evaluate(values, labels, client=given, **options).models for given in (client, None))
+    assert list(remote) == options["models"]
+    for name, model in remote.items():
+        assert (model.scores, model.explanation) == (local[name].scores, local[name].explanation)
 
 
 def test_changed_data_is_sent_again(toy, job, client):
@@ -98,29 +115,26 @@ def test_a_worker_with_other_code_is_refused(client, monkeypatch):
         run(client, pow, 2, [1])
 
 
-def test_results_survive_the_death_of_every_worker_that_had_the_data(toy, client, tmp_path):
-    job, first_workers = toy.Job(tmp_path, stuck=3), worker_ids(client)
+def test_results_survive_the_death_of_every_worker_that_had_the_data(toy, tmp_path):
+    job = toy.Job(tmp_path, stuck=3)
 
-    def kill_workers():
+    def kill_the_worker():
         toy.wait_until(lambda: job.noted("stuck"))
-        for process in first_workers:
-            os.kill(process, signal.SIGKILL)
+        os.kill(job.noted("stuck")[0], signal.SIGKILL)
         (tmp_path / "go").touch()
 
-    with ThreadPoolExecutor(1) as pool:
-        killing = pool.submit(kill_workers)
+    with local_client(1) as client, ThreadPoolExecutor(1) as pool:
+        pool.submit(kill_the_worker)
         results = run(client, toy.product, job, range(12))
-    killing.result()
-    client.wait_for_workers(2)
-    assert job.noted("ran").count(3) > 1
+    assert len(set(job.noted("stuck"))) == 2
     assert results == run(None, toy.product, job, range(12))
 
 
-def test_results_survive_a_worker_that_dies_as_the_data_arrives(toy, client, tmp_path):
+def test_results_survive_a_worker_that_dies_as_the_data_arrives(toy, tmp_path):
     job = toy.FatalJob(tmp_path)
-    assert run(client, toy.product, job, range(4)) == run(None, toy.product, job, range(4))
-    assert (tmp_path / "ended").exists()
-    client.wait_for_workers(2)
+    with local_client(1) as client:
+        assert run(client, toy.product, job, range(4)) == run(None, toy.product, job, range(4))
+    assert len(set(job.noted("arrived"))) == 2
 
 
 def test_data_that_a_lost_run_left_on_the_workers_is_cleared_by_the_next(toy, client):
@@ -133,23 +147,20 @@ def test_data_that_a_lost_run_left_on_the_workers_is_cleared_by_the_next(toy, cl
     assert not holds_data(client)
 
 
-def test_a_task_that_kills_its_workers_is_reported(toy, client):
-    with pytest.raises(FewmarkError, match="ended several Dask workers"):
+def test_a_task_that_kills_its_workers_is_reported(toy):
+    with local_client(1, allowed_failures=0) as client, pytest.raises(FewmarkError, match="lack of memory"):
         run(client, toy.crash, None, [0])
-    client.wait_for_workers(2)
 
 
 def test_a_cluster_that_ends_mid_run_is_reported(toy, job):
-    with local_cluster(n_workers=0) as workers, Client(workers, set_as_default=False) as client:
+    def close_once_submitted(workers):
+        toy.wait_until(lambda: workers.scheduler.tasks)
+        workers.close()
 
-        def close_once_submitted():
-            toy.wait_until(lambda: workers.scheduler.tasks)
-            workers.close()
-
-        with ThreadPoolExecutor(1) as pool, dask.config.set({"distributed.comm.timeouts.connect": "1s"}):
-            pool.submit(close_once_submitted)
-            with pytest.raises(FewmarkError, match="connection to the Dask cluster was lost"):
-                run(client, toy.product, job, range(3))
+    with local_client(0) as client, ThreadPoolExecutor(1) as pool:
+        pool.submit(close_once_submitted, client.cluster)
+        with pytest.raises(FewmarkError, match="connection to the Dask cluster was lost"):
+            run(client, toy.product, job, range(3))
 
 
 def test_an_absent_scheduler_is_reported():
