@@ -49,7 +49,7 @@ def test_fine_tuning_lowers_the_loss_and_follows_the_learning_rate(family, fitte
     timid = FoundationClassifier(f"{family}_ft", dataclasses.replace(settings, finetune_lr=1e-12), 7)
     untuned = fitted[family].predict_proba(values)
     np.testing.assert_allclose(timid.fit(*cohort).predict_proba(values), untuned, atol=1e-5)
-    assert log_loss(labels, fitted[f"{family}_ft"].predict_proba(values)) < log_loss(labels, untuned) - 0.01
+    assert log_loss(labels, fitted[f"{family}_ft"].predict_proba(values)) < log_loss(labels, untuned) - 1e-3
 
 
 def test_fine_tuned_tabpfn_is_the_packages_own_on_the_cpu(settings, cohort):

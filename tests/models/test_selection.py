@@ -94,6 +94,12 @@ def test_order_of_rows_and_columns_does_not_matter(method, planted):
     assert forward.tolist() == sorted(19 - backward)
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_units_do_not_matter(method, planted):
+    values = planted[0][:, [4, 1, 5, 2]] * [1, 1e-200, 1, 1e200]
+    assert select_features(values, planted[1], method=method, n_keep=2, seed=0).columns.tolist() == [1, 3]
+
+
 def test_bad_arguments_are_refused(planted):
     with pytest.raises(FewmarkError, match=r"one of 'mrmr'.*got 'lasso'"):
         select_features(*planted, method="lasso", n_keep=1, seed=0)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from fewmark.metrics.estimate import Floats
+
 CELLS_PER_BLOCK = 2**16
 
 
@@ -54,7 +55,7 @@ def column_blocks(values: NDArray[Any]) -> Iterator[Floats]:
         yield np.ascontiguousarray(values[:, start : start + width].T, dtype=np.float64)
 
 
-def tie_runs(ordered: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _tie_runs(ordered: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The flat start and the length of each run of equal values in sorted rows. Each NaN is its own run."""
     is_start = np.ones(ordered.shape, dtype=bool)
     np.not_equal(ordered[:, 1:], ordered[:, :-1], out=is_start[:, 1:])
@@ -68,7 +69,7 @@ def _rank_sums(features: Floats, is_case: NDArray[np.bool_]) -> Floats:
     ordered = np.take_along_axis(features, order, axis=1)
     present = ~np.isnan(ordered)
     counted = is_case[order] & present
-    starts, lengths = tie_runs(ordered)
+    starts, lengths = _tie_runs(ordered)
     feature, position = np.divmod(starts, features.shape[1])
     cases_in_run = np.add.reduceat(counted.ravel(), starts, dtype=np.float64)
     rank_sum = np.bincount(feature, cases_in_run * (position + (lengths + 1) / 2), len(features))

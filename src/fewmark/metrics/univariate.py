@@ -7,7 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from fewmark.metrics.ranktest import Floats, benjamini_hochberg, column_blocks, rank_test
+from fewmark.metrics.estimate import Floats
+from fewmark.metrics.ranktest import benjamini_hochberg, column_blocks, rank_test
 
 NEIGHBOURS = 3
 # On a grid such as 0.1, 0.2, 0.3, equal distances differ in their last bits.

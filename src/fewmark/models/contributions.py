@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewmark.metrics.ranktest import Floats
+from fewmark.metrics.estimate import Floats
 from fewmark.models.forest_shap import forest_shap
 
 FEWEST_COALITIONS = 256

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewmark.metrics.ranktest import Floats
+from fewmark.metrics.estimate import Floats
 
 SAMPLES_PER_BLOCK = 16
 

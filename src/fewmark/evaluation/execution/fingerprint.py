@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-import fewmark
 from fewmark.settings.execution import ExecutionSettings
 
 LIBRARIES = (
@@ -38,7 +37,7 @@ def fingerprint(value: Any) -> str:
 @cache
 def source_fingerprint() -> str:
     """fewmark's own code, since two checkouts can differ under one version number."""
-    sources = sorted(Path(fewmark.__file__).parent.rglob("*.py"))
+    sources = sorted(Path(__file__).parents[2].rglob("*.py"))
     return fingerprint([source.read_bytes() for source in sources])
 
 

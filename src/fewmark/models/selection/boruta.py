@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewmark.cohort.splits import subject_codes
-from fewmark.metrics.ranktest import Floats
+from fewmark.metrics.estimate import Floats
 from fewmark.models.forest_shap import forest_shap
 
 MOST_ROUNDS = 25

@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewmark.errors import FewmarkError, listed
-from fewmark.metrics.ranktest import Floats
+from fewmark.metrics.estimate import Floats, Positions
 from fewmark.metrics.univariate import mutual_information, univariate_auc, varies
 from fewmark.models.selection.boruta import boruta_shap
 from fewmark.models.selection.mrmr import mrmr
 
 METHODS = ("mrmr", "mutual_info", "hybrid_union", "boruta_shap")
-Columns = NDArray[np.intp]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +40,7 @@ class SelectionQC:
 class Selection:
     """The chosen column positions, ascending."""
 
-    columns: Columns
+    columns: Positions
     qc: SelectionQC
 
 
@@ -74,7 +73,7 @@ def select_features(
     return Selection(np.sort(varying[chosen]), qc)
 
 
-def cap_features(values: Floats, labels: NDArray[Any], *, most: int, seed: int = 0) -> Columns:
+def cap_features(values: Floats, labels: NDArray[Any], *, most: int, seed: int = 0) -> Positions:
     """The `most` best columns, ascending, by mutual information, then AUC, then variance; all if it is 0."""
     if not 0 < most < values.shape[1]:
         return np.arange(values.shape[1])
@@ -83,15 +82,15 @@ def cap_features(values: Floats, labels: NDArray[Any], *, most: int, seed: int =
 
 def _choose(
     method: str, values: Floats, labels: NDArray[Any], n_keep: int, seed: int, groups: Any
-) -> tuple[Columns, dict[str, int]]:
+) -> tuple[Positions, dict[str, int]]:
     """The columns, and the method's own fields of `SelectionQC`."""
     if method == "mrmr":
-        return mrmr(values, labels, n_keep), {"n_mrmr_selected": n_keep}
+        return mrmr(_in_unit_range(values), labels, n_keep), {"n_mrmr_selected": n_keep}
     if method == "mutual_info":
         return _best(n_keep, *_scores(values, labels)), {}
     if method == "hybrid_union":
         return _union(values, labels, n_keep)
-    verdict = boruta_shap(values, labels, seed=seed, groups=groups)
+    verdict = boruta_shap(_in_unit_range(values), labels, seed=seed, groups=groups)
     confirmed, rejected = int(verdict.confirmed.sum()), int(verdict.rejected.sum())
     tentative = values.shape[1] - confirmed - rejected
     counts = {"n_confirmed": confirmed, "n_tentative": tentative, "n_rejected": rejected}
@@ -99,7 +98,7 @@ def _choose(
     return _best(n_kept, verdict.confirmed, ~verdict.rejected, verdict.importance), counts
 
 
-def _union(values: Floats, labels: NDArray[Any], n_keep: int) -> tuple[Columns, dict[str, int]]:
+def _union(values: Floats, labels: NDArray[Any], n_keep: int) -> tuple[Positions, dict[str, int]]:
     information, separation = _scores(values, labels)
     union = np.union1d(_best(n_keep, information, separation), _best(n_keep, separation, information))
     return union, {
@@ -111,12 +110,17 @@ def _union(values: Floats, labels: NDArray[Any], n_keep: int) -> tuple[Columns, 
     }
 
 
+def _in_unit_range(values: Floats) -> Floats:
+    """Units must not matter: squares can underflow, and a forest cannot split values within 1e-7."""
+    return (values - values.min(axis=0)) / np.ptp(values, axis=0)
+
+
 def _scores(values: Floats, labels: NDArray[Any]) -> tuple[Floats, Floats]:
     """Mutual information, and the AUC's distance from chance: a feature that is lower in cases counts too."""
     separation = np.abs(univariate_auc(values, labels) - 0.5)
     return mutual_information(values, labels).round(12), separation.round(12)
 
 
-def _best(count: int, *scores: NDArray[Any]) -> Columns:
+def _best(count: int, *scores: NDArray[Any]) -> Positions:
     """The highest by the first score. The next one decides where it is equal or undefined."""
     return np.lexsort([-np.nan_to_num(score.astype(float)) for score in reversed(scores)])[:count]

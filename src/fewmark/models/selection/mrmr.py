@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewmark.metrics.ranktest import Floats
+from fewmark.metrics.estimate import Floats
 
 LEAST_CORRELATION = 0.001
 ROUNDING = 1e-12
