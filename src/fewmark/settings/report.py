@@ -10,4 +10,4 @@ from fewmark.settings.declare import setting
 class ReportSettings:
     theme: Literal["dark", "light"] = setting("dark", "Theme that the report opens in.")
     cvd_safe: bool = setting(False, "Use the Okabe-Ito palette.")
-    show_ids: bool = setting(False, "Put sample and subject ids in the report.")
+    show_ids: bool = setting(False, "Put sample ids in the report.")

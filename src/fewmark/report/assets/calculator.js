@@ -1,0 +1,100 @@
+// One sample's score, probability and call, by the same arithmetic as `Signature`.
+"use strict";
+(() => {
+  const panel = document.getElementById("calculator");
+  if (!panel) return;
+  const signature = JSON.parse(panel.querySelector("script").textContent);
+  const rows = signature.terms.map((_, place) => panel.querySelector(`[data-term="${place}"]`));
+  const inputs = rows.map((row) => row.querySelector("input"));
+  const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+  const UNDECIDED = 2;
+
+  const stepOf = (x, { edges, point }) => (edges ?? [point]).filter((edge) => x > edge).length;
+  const transforms = {
+    Raw: (x) => x,
+    Log: (x, { epsilon }) => Math.log(Math.max(x, epsilon) / epsilon),
+    Cut: stepOf,
+    ZScore: (x, { mean, sd }) => (x - mean) / sd,
+    Rank: (x, transform) => transform.percentiles[stepOf(x, transform)],
+  };
+
+  const pointsOf = (x, { transform, coefficient }) =>
+    (signature.isRatio ? 1 : coefficient) * transforms[transform.kind](x, transform);
+
+  const scoreOf = (points) => {
+    let [above, below] = [0, 0];
+    signature.terms.forEach(({ coefficient }, place) => {
+      if (signature.isRatio && coefficient < 0) below += points[place];
+      else above += points[place];
+    });
+    return signature.isRatio ? above / (below + signature.epsilon) : above;
+  };
+
+  const probabilityOf = (score) => {
+    if (!signature.calibration) return null;
+    const { scale, intercept, slope } = signature.calibration;
+    const logit = intercept + slope * 2 * Math.asinh((score - scale.center) / scale.spread / 2);
+    return 1 / (1 + Math.exp(-8 * Math.asinh(logit / 8)));
+  };
+
+  const callOf = (score) => {
+    const { threshold, interval } = signature;
+    if (threshold === null) return null;
+    return interval && interval[0] <= score && score <= interval[1] ? UNDECIDED : Number(score >= threshold);
+  };
+
+  // NaN for what cannot be scored.
+  const read = (typed, { fill }) => {
+    if (!typed) return fill ?? NaN;
+    const x = NUMBER.test(typed) ? Number(typed) : NaN;
+    return Number.isFinite(x) && !(signature.areFractions && (x < 0 || x > 1)) ? x : NaN;
+  };
+
+  const digits = (number) => String(Number(number.toPrecision(8))).replace(/^-/, "−");
+  const percent = (share) => (share < 0.0005 ? "<0.1%" : share >= 0.9995 ? ">99.9%" : `${(100 * share).toFixed(1)}%`);
+  const called = (call) => {
+    const [role, name] = [["control", "case", "undecided"][call], signature.classNames[call]];
+    return [undefined, role, String(call)].includes(name?.toLowerCase()) ? role : `${name} (${role})`;
+  };
+
+  const put = (id, value, format) => {
+    const output = document.getElementById(id);
+    output.textContent = value === null ? "–" : format(value);
+    output.dataset.value = value ?? "";
+  };
+
+  const remark = (nBlank, isValid) => {
+    if (nBlank === inputs.length) return "Type a value, or start from a median sample.";
+    if (!isValid) return `Each value should be a number${signature.areFractions ? " from 0 to 1" : ""}, such as 0.25.`;
+    return nBlank ? `${nBlank} of ${inputs.length} values are missing and were filled with the training median.` : "";
+  };
+
+  const update = () => {
+    const typed = inputs.map((input) => input.value.trim().replaceAll("−", "-"));
+    const values = typed.map((text, place) => read(text, signature.terms[place]));
+    const points = values.map((x, place) => pointsOf(x, signature.terms[place]));
+    const nBlank = typed.filter((text) => !text).length;
+    const isValid = !values.some(Number.isNaN) && Number.isFinite(scoreOf(points));
+    const score = isValid && nBlank < inputs.length ? scoreOf(points) : null;
+    rows.forEach((row, place) => {
+      const steps = row.querySelectorAll(".steps span");
+      const taken = score !== null && steps.length > 1 ? stepOf(values[place], signature.terms[place].transform) : -1;
+      steps.forEach((step, number) => step.classList.toggle("taken", number === taken));
+      row.querySelector(".points").textContent = score === null ? "" : digits(points[place]);
+      inputs[place].setAttribute("aria-invalid", Number.isNaN(values[place]));
+    });
+    put("score", score, digits);
+    put("probability", score === null ? null : probabilityOf(score), percent);
+    put("call", score === null ? null : callOf(score), called);
+    document.getElementById("remark").textContent = remark(nBlank, isValid);
+  };
+
+  for (const button of panel.querySelectorAll("[data-example]")) {
+    button.addEventListener("click", () => {
+      inputs.forEach((input, place) => (input.value = signature.terms[place][button.dataset.example] ?? ""));
+      update();
+    });
+  }
+  panel.addEventListener("input", update);
+  update();
+})();

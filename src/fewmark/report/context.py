@@ -1,0 +1,131 @@
+"""An evaluation as the report speaks of it: names, colours, and which model and stage come first."""
+
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
+
+from fewmark.evaluation.results.evaluation import Evaluation
+from fewmark.evaluation.results.models import COMBINED, COVARIATES, STACKED, ModelResult, Performance, Stage
+from fewmark.metrics.estimate import Estimate
+from fewmark.report.charts import Rows, Series
+from fewmark.report.palette import Pen
+from fewmark.report.parts import Cell, Figure, Table, View
+from fewmark.report.wording import ShortNames
+from fewmark.signature import Signature
+
+# Each model's title, and the number of the pen that it keeps in every report.
+KNOWN_MODELS = {
+    "signature": ("Signature", 0),
+    "lr": ("Logistic regression", 1),
+    "rf": ("Random forest", 2),
+    "xgb": ("XGBoost", 3),
+    "jury": ("Jury", 4),
+    "tabpfn": ("TabPFN", 5),
+    "tabicl": ("TabICL", 6),
+    COVARIATES: ("Covariates alone", 7),
+    COMBINED: ("Signature + covariates", 8),
+    STACKED: ("Stacked", 12),
+    "tabpfn_ft": ("TabPFN, fine-tuned", 13),
+    "tabicl_ft": ("TabICL, fine-tuned", 14),
+    "best_single": ("Best single model", 15),
+}
+
+Judged = dict[str, Performance]  # by model
+
+
+class Context:
+    def __init__(self, evaluation: Evaluation, show_ids: bool = False) -> None:
+        self.evaluation = evaluation
+        self.show_ids = show_ids
+        self.is_trained = evaluation.kind != "scores"
+        self.short = ShortNames()
+        self._short_model = ShortNames()
+
+    @cached_property
+    def signature(self) -> Signature | None:
+        return self.evaluation.signature
+
+    @cached_property
+    def lead(self) -> ModelResult:
+        """The model that the first screen is about."""
+        models = self.evaluation.models
+        preferred = [name for name in ("signature", STACKED) if self.is_trained and name in models]
+        return models[preferred[0] if preferred else self.evaluation.best_model]
+
+    @cached_property
+    def rival(self) -> ModelResult | None:
+        """What the lead is compared with, chosen on cross-validation."""
+        models = self.evaluation.models
+        if self.signature:
+            return models.get(self.evaluation.best_black_box or "")
+        taken = (self.lead.name, *((COVARIATES, COMBINED) if self.is_trained else ()))
+        others = [
+            model for name, model in models.items() if name not in taken and model.cv.auc.value is not None
+        ]
+        return max(others, key=lambda model: model.cv.auc.value or 0, default=None)
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        """The headline stage first: the holdout, if it gives an AUC."""
+        if self.lead.holdout is None:
+            return ["cv"]
+        return ["cv", "holdout"] if self.lead.holdout.auc.value is None else ["holdout", "cv"]
+
+    @property
+    def class_titles(self) -> tuple[str, str]:
+        """Controls, cases; with the user's words where those say more."""
+        names = self.evaluation.cohort.class_names
+        control, case = (
+            role if name.casefold() in plain else f"{role} ({name})"
+            for role, name, plain in zip(
+                ("Controls", "Cases"), names, (("0", "control"), ("1", "case")), strict=True
+            )
+        )
+        return control, case
+
+    def title(self, model: str) -> str:
+        return KNOWN_MODELS.get(model, (model,))[0] if self.is_trained else self._short_model(model)
+
+    def full_title(self, model: str) -> str:
+        return self.title(model) if self.is_trained else model
+
+    def pen(self, model: str) -> Pen:
+        return Pen.numbered(
+            KNOWN_MODELS[model][1] if self.is_trained else [*self.evaluation.models].index(model)
+        )
+
+    def cell(self, model: str) -> Cell:
+        return Cell(self.title(model), full=self.full_title(model), colour=self.pen(model).colour)
+
+    def model_rows(self, models: Collection[str]) -> Rows:
+        return Rows("model", [*map(self.full_title, models)], [*map(self.title, models)])
+
+    def model_series(self, name: str, symbol: str, estimates: dict[str, Estimate]) -> Series:
+        """For a figure with a model in each row, in its own colour."""
+        colours = [self.pen(model).colour for model in estimates]
+        return Series(name, Pen("muted", symbol=symbol), [*estimates.values()], colours)
+
+    def feature_rows(self, features: Collection[str]) -> Rows:
+        return Rows("feature", [*features], [*map(self.short, features)])
+
+    def stage_title(self, stage: Stage) -> str:
+        if stage == "holdout":
+            return "Holdout"
+        if self.is_trained:
+            return "Cross-validation"
+        return "Development set" if self.evaluation.cohort.holdout else "All samples"
+
+    def judged(self, stage: Stage) -> Judged:
+        found = {name: getattr(model, stage) for name, model in self.evaluation.models.items()}
+        return {name: performance for name, performance in found.items() if performance}
+
+    def by_stage(self, draw: Callable[["Context", Judged], Figure | Table | None]) -> list[View]:
+        """A view of each stage that `draw` finds something in."""
+        bodies = {stage: draw(self, self.judged(stage)) for stage in self.stages}
+        return [View(body, stage, self.stage_title(stage)) for stage, body in bodies.items() if body]
+
+    def each_performance(self) -> Iterator[tuple[str, str, Performance]]:
+        """The key and label of a view for each model and stage, the headline one first."""
+        for name in dict.fromkeys((self.lead.name, *self.evaluation.models)):
+            for stage in self.stages:
+                label = f"{self.title(name)} · {self.stage_title(stage).lower()}"
+                yield f"{name}/{stage}", label, self.judged(stage)[name]

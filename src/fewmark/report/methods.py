@@ -1,0 +1,218 @@
+"""The Methods text, written from what ran."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from fewmark.evaluation.results.models import COMBINED, COVARIATES
+from fewmark.report.context import Context
+from fewmark.report.parts import Table
+from fewmark.report.scorecard import POINTS
+from fewmark.report.summary import rates
+from fewmark.report.wording import counted, given_percent, joined, p_statement, signed, decimal, with_interval
+from fewmark.settings import Settings
+
+_BASELINES = {
+    "jury": "a jury of near-best signatures",
+    "lr": "logistic regression on standardised features",
+    "rf": "a random forest (100 trees of depth 5)",
+    "xgb": "XGBoost (100 rounds of depth 5, learning rate 0.1)",
+    "tabpfn": "TabPFN",
+    "tabpfn_ft": "fine-tuned TabPFN",
+    "tabicl": "TabICL",
+    "tabicl_ft": "fine-tuned TabICL",
+}
+_SEARCHES = {
+    "auto": "The search averaged many boosting runs, each on random offers of features, and took the small "
+    "integer-weighted score that imitates that average best, unless a shorter formula fitted clearly better; "
+    "where few formulas are possible it tries them all instead",
+    "genetic": "The search was a genetic algorithm ({population_size} models, at most {generations} generations) "
+    "that maximised the penalised training {fit_metric}",
+    "beam": "The search was a {beam_method} beam search (width {beam_width}) that maximised the penalised "
+    "training {fit_metric}",
+    "anneal": "The search was simulated annealing ({anneal_chains} chains of {anneal_steps} steps) that maximised "
+    "the penalised training {fit_metric}",
+}
+_LANGUAGES = {
+    "bin": "a sum",
+    "ter": "a sum with weights of +1 and −1",
+    "pow2": "a sum weighted by signed powers of two",
+    "ratio": "a ratio of two sums",
+}
+_SCALES = {
+    "fractions": "Values were relative abundances.",
+    "percentages": "Percentages were converted to fractions.",
+    "counts": "Values were divided by each sample’s total.",
+}
+_SELECTIONS = {
+    "mrmr": "minimum redundancy, maximum relevance (mRMR)",
+    "mutual_info": "mutual information",
+    "hybrid_union": "the union of AUC and mutual information rankings",
+    "boruta_shap": "Boruta-SHAP",
+}
+
+
+@dataclass(frozen=True)
+class Methods:
+    paragraphs: list[str]
+    results: str
+    sources: Table
+    changed_settings: dict[str, str]
+    default_settings: dict[str, str]
+
+
+def methods(context: Context) -> Methods:
+    evaluation = context.evaluation
+    parts = (_design(context), _models(context), _statistics(context))
+    sources = [[one.role, one.name, one.format, one.sha256] for one in evaluation.cohort.sources]
+    defaults = {name: _shown(value) for name, value in Settings().to_options().items()}
+    used = {name: _shown(value) for name, value in evaluation.settings.items()}
+    return Methods(
+        paragraphs=[text for sentences in parts if (text := " ".join(sentences))],
+        results=" ".join(_results(context)),
+        sources=Table(["Role", "File", "Format", "SHA-256"], sources, n_text_columns=4),
+        changed_settings={name: value for name, value in used.items() if value != defaults.get(name)},
+        default_settings={name: value for name, value in used.items() if value == defaults.get(name)},
+    )
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_shown, value)) or "none"
+    return "unset" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def _design(context: Context) -> Iterator[str]:
+    evaluation = context.evaluation
+    cohort, everyone = evaluation.cohort, evaluation.cohort.labelled
+    is_repeated = everyone.subjects < everyone.samples
+    subjects = f" from {counted(everyone.subjects, 'subject')}" * is_repeated
+    what = {"features": f" and {counted(cohort.n_features, 'feature')}"}.get(evaluation.kind, "")
+    yield (
+        f"We analysed {counted(everyone.samples, 'sample')}{subjects} ({counted(everyone.cases, 'case')}, "
+        f"{counted(everyone.controls, 'control')}){what} with fewmark {evaluation.versions['fewmark']} "
+        f"(seed {evaluation.seed})."
+    )
+    if cohort.scale in _SCALES:
+        yield _SCALES[cohort.scale]
+    if held := cohort.holdout:
+        how = "predefined" if cohort.split == "given" else "random, stratified"
+        sizes = f"{counted(held.cases, 'case')} and {counted(held.controls, 'control')}"
+        yield f"A {how} holdout of {sizes} was set aside and used only for the final evaluation."
+    if not context.is_trained:
+        yield f"The {counted(len(evaluation.models), 'score')} had been computed beforehand and no model was trained."
+        yield "A sample without a score was left out for that score." * (cohort.n_missing > 0)
+        return
+    rows = f"the other {cohort.development.samples:,} samples" if held else "all samples, with no holdout"
+    yield f"Models were compared by stratified {cohort.n_folds}-fold cross-validation on {rows}."
+    if is_repeated:
+        yield "All samples of a subject stayed on one side of every split."
+    filling = ", including the filling of missing values with training medians," * (cohort.n_missing > 0)
+    yield f"Every step that learns from data{filling} was repeated inside each fold."
+
+
+def _models(context: Context) -> Iterator[str]:
+    evaluation, settings = context.evaluation, context.evaluation.settings
+    if evaluation.kind == "stacked":
+        yield (
+            f"The stacked model was a logistic regression on the log-odds of {evaluation.cohort.n_features} models "
+            "of several feature tables, learned from inner folds; it was compared with the single model that did "
+            "best in cross-validation."
+        )
+    if evaluation.kind != "features":
+        return
+    yield from _signature(context)
+    if others := [_BASELINES[name] for name in evaluation.models if name in _BASELINES]:
+        yield f"{'On the same folds we' if context.signature else 'We'} fitted {joined(others)}."
+    if weighted := [context.title(name) for name in evaluation.models if name in ("lr", "rf", "xgb")]:
+        yield f"{joined(weighted)} used balanced class weights, with probabilities then corrected to the training prevalence."
+    if any(name.startswith("tab") for name in evaluation.models) and settings["max_gpu_features"]:
+        yield f"Foundation models were given at most {settings['max_gpu_features']} features, chosen inside each fold."
+    if evaluation.selection:
+        yield (
+            f"For models other than a signature, features were first selected by {_SELECTIONS[settings['selection']]} "
+            f"(target {settings['top_percentile']:g}% of them)."
+        )
+    if evaluation.ablation:
+        groups = counted(len(evaluation.ablation.groups), "group")
+        yield f"Subsets of {groups} of features were chosen by nested cross-validation ({evaluation.ablation.n_inner_folds} inner folds)."
+    if COVARIATES in evaluation.models:
+        combined = ", alone and stacked with the signature" * (COMBINED in evaluation.models)
+        yield f"A logistic regression on {joined(evaluation.covariates)} was evaluated{combined}."
+    if unfinished := [*evaluation.failed, *evaluation.skipped]:
+        yield f"Requested but not completed: {joined(map(context.title, unfinished))}."
+
+
+def _signature(context: Context) -> Iterator[str]:
+    signature, settings = context.signature, context.evaluation.settings
+    if signature is None:
+        return
+    yield f"We searched for a signature of at most {counted(settings['max_features'], 'feature')}."
+    named = settings | {"fit_metric": settings["fit_metric"].replace("auc", "AUC")}
+    yield _SEARCHES.get(settings["search"], "The search was {search}").format_map(named) + "."
+    yield (
+        f"The final signature is {_LANGUAGES[signature.language]} over {counted(len(signature), 'feature')}, "
+        f"each entering as {POINTS[signature.data_type]}; its threshold was learned on the training samples."
+    )
+    if signature.interval:
+        level = given_percent(1 - settings["threshold_ci_alpha"])
+        yield f"Scores within the threshold’s {level} interval ({settings['threshold_ci_n_bootstrap']} replicates) were also reported as undecided."
+    if signature.calibration and signature.calibration.validated:
+        yield "Scores were mapped to probabilities by a logistic curve learned on samples that the search had not seen."
+
+
+def _statistics(context: Context) -> Iterator[str]:
+    evaluation, lead = context.evaluation, context.lead
+    if context.is_trained:
+        yield "Cross-validated metrics pool the out-of-fold predictions, and the best model was chosen on that AUC."
+    stages = {stage: context.judged(stage)[lead.name] for stage in context.stages}
+    methods = [
+        f"{context.stage_title(stage).lower()}: {one.auc_method}"
+        for stage, one in stages.items()
+        if one.auc_method
+    ]
+    yield f"95% intervals of the AUC come from 1,000 stratified bootstrap draws ({'; '.join(methods)})."
+    is_repeated = evaluation.cohort.labelled.subjects < evaluation.cohort.labelled.samples
+    yield f"Proportions have Clopper-Pearson intervals{', on an effective sample size that allows for repeated samples' * is_repeated}."
+    tests = {
+        "DeLong": "DeLong’s test",
+        "subject bootstrap": "a t test on the subject bootstrap’s standard error",
+    }
+    if used := list(dict.fromkeys(tests[pair.difference.method] for pair in evaluation.comparisons)):
+        yield f"AUCs were compared by {' or '.join(used)}, without correction for multiplicity."
+    if aims := [given_percent(one.target) for one in lead.cv.locked]:
+        own = " other than the signature’s own" * bool(context.signature)
+        applied = ", then applied unchanged to the holdout" * bool(lead.holdout)
+        yield (
+            f"Thresholds{own} were set by Youden’s index, and to aim at {joined(aims)} specificity, "
+            f"on other samples than those judged{applied}."
+        )
+    yield from _further(context)
+
+
+def _further(context: Context) -> Iterator[str]:
+    evaluation, lead = context.evaluation, context.lead
+    if lead.repeats:
+        yield f"The cross-validation was run {len(lead.repeats.aucs)} times on different folds; the first is reported."
+    if lead.permutation:
+        yield f"The whole procedure was repeated on {len(lead.permutation.null_aucs)} permutations of the labels."
+    if study := evaluation.leave_out:
+        yield f"Each of {len(study.groups)} groups by {study.column} was left out in turn and predicted from the others."
+    if evaluation.subgroups:
+        yield f"Subgroups by {joined(one.column for one in evaluation.subgroups)} were examined without refitting."
+
+
+def _results(context: Context) -> Iterator[str]:
+    stage, lead, rival = context.stages[0], context.lead, context.rival
+    performance = context.judged(stage)[lead.name]
+    where = "On the holdout" if stage == "holdout" else f"In {context.stage_title(stage).lower()}"
+    subject = "the signature" if context.signature else context.full_title(lead.name)
+    yield f"{where}, {subject} had an AUC of {with_interval(performance.auc, decimal, '95% CI ')}."
+    if performance.headline:
+        yield f"At its threshold it had {rates(performance.headline).replace(', ', ' and ')}."
+    if rival and (found := context.evaluation.difference(lead.name, rival.name, stage)):
+        tested = "" if found.p_value is None else f", {p_statement(found.p_value)}"
+        yield (
+            f"Its AUC minus that of {context.full_title(rival.name)} was "
+            f"{with_interval(found.estimate, signed, '95% CI ')}{tested}."
+        )

@@ -1,0 +1,122 @@
+"""Sections put together into one HTML file."""
+
+import base64
+import gzip
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from fewmark.evaluation.results.evaluation import Evaluation
+from fewmark.evaluation.results.models import STACKED
+from fewmark.evaluation.results.scoreboard import Scoreboard
+from fewmark.report.context import Context
+from fewmark.report.drawing import TEMPLATE
+from fewmark.report.methods import methods
+from fewmark.report.palette import THEMES, palette
+from fewmark.report.parts import Cell, Figure, Panel
+from fewmark.report.scorecard import scorecard
+from fewmark.report.sections import cohort, explanations, signature, subgroups, validation
+from fewmark.report.sections import scoreboard as board
+from fewmark.report.summary import summarise
+from fewmark.report.wording import general, percent
+from fewmark.settings.report import ReportSettings
+
+
+@dataclass(frozen=True)
+class Section:
+    """`key` names its template and its anchor."""
+
+    key: str
+    title: str
+    panels: list[Panel]
+
+
+def sections(context: Context) -> list[Section]:
+    """Those that have something to show."""
+    found = [
+        Section("signature", "Signature", signature.panels(context)),
+        Section("validation", "Validation", validation.panels(context)),
+        Section("subgroups", "Subgroups", subgroups.panels(context)),
+        Section("explanations", "Explanations", explanations.panels(context)),
+        Section("cohort", "Cohort and QC", cohort.panels(context)),
+    ]
+    return [section for section in found if section.panels]
+
+
+def render_report(evaluation: Evaluation, settings: ReportSettings) -> str:
+    """report.html: one file that needs no network."""
+    context = Context(evaluation, settings.show_ids)
+    return _page(
+        "report.html",
+        settings,
+        context=context,
+        evaluation=evaluation,
+        summary=summarise(context),
+        scorecard=scorecard(context),
+        sections=[*sections(context), Section("methods", "Methods", [])],
+        features=cohort.feature_list(context),
+        methods=methods(context),
+    )
+
+
+def render_scoreboard(scoreboard: Scoreboard, settings: ReportSettings, links: Mapping[str, str]) -> str:
+    """The top page of a run over several tables. `links` gives each table's report, and that of "stacked"."""
+    found = [Section("scoreboard", "Scoreboard", board.panels(scoreboard, links))]
+    stacked = Context(scoreboard.stacked) if scoreboard.stacked else None
+    if stacked:
+        found.append(Section(STACKED, "Stacked model", [validation.auc_panel(stacked)]))
+    return _page(
+        "board.html",
+        settings,
+        board=scoreboard,
+        headline=board.headline(scoreboard),
+        verdict=board.verdict(scoreboard),
+        summary=summarise(stacked) if stacked else None,
+        stacked_link=board.href(links.get(STACKED, "")),
+        sections=found,
+    )
+
+
+def summary_html(evaluation: Evaluation) -> str:
+    """The first screen as a small fragment without scripts or a style sheet, for notebooks."""
+    context = Context(evaluation)
+    template = _templates().get_template("notebook.html")
+    return template.render(context=context, summary=summarise(context), scorecard=scorecard(context))
+
+
+def _page(template: str, settings: ReportSettings, **values: Any) -> str:
+    palettes = {theme: palette(theme, settings.cvd_safe) for theme in THEMES}
+    page = _templates().get_template(template)
+    return page.render(theme=settings.theme, palettes=palettes, plot_template=TEMPLATE, **values)
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("fewmark.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.globals |= {"asset": _asset, "Cell": Cell}
+    environment.filters |= {"packed": _packed, "general": partial(general, digits=8), "percent": percent}
+    environment.tests["figure"] = lambda body: isinstance(body, Figure)
+    return environment
+
+
+def _asset(path: str, package: str = "fewmark.report") -> Markup:
+    return Markup((files(package) / path).read_text(encoding="utf-8"))
+
+
+def _packed(content: Any) -> str:
+    """Tables are most of a large report, so they are kept compressed until the page needs them."""
+    text = content if isinstance(content, str) else json.dumps(content, allow_nan=False)
+    return base64.b64encode(gzip.compress(text.encode(), compresslevel=4, mtime=0)).decode()

@@ -1,0 +1,40 @@
+"""The report's figures as Plotly objects."""
+
+from plotly import graph_objects
+
+from fewmark.evaluation.results.evaluation import Evaluation
+from fewmark.report.context import Context
+from fewmark.report.drawing import TEMPLATE, plain
+from fewmark.report.page import sections
+from fewmark.report.palette import painted, palette
+from fewmark.report.parts import Figure
+from fewmark.settings.declare import validated
+from fewmark.settings.report import ReportSettings
+
+
+def figures(
+    evaluation: Evaluation, *, theme: str = "dark", cvd_safe: bool = False
+) -> dict[str, graph_objects.Figure]:
+    """Each figure of the report by name, such as "scores", "roc/holdout" or "beeswarm/rf"."""
+    settings = validated(ReportSettings, theme=theme, cvd_safe=cvd_safe)
+    colours = palette(settings.theme, settings.cvd_safe)
+    return {
+        panel.name_of(view): _titled(view.body, " · ".join(filter(None, (panel.title, view.label))), colours)
+        for section in sections(Context(evaluation))
+        for panel in section.panels
+        for view in panel.views
+        if isinstance(view.body, Figure)
+    }
+
+
+def _titled(figure: Figure, title: str, colours: dict[str, str]) -> graph_objects.Figure:
+    heading = {
+        "text": plain(title),
+        "x": 0,
+        "y": 1,
+        "yref": "container",
+        "automargin": True,
+        "pad": {"t": 10, "l": 8},
+    }
+    layout = figure.layout | {"template": TEMPLATE, "title": heading, "height": figure.layout["height"] + 30}
+    return graph_objects.Figure(painted({"data": figure.data, "layout": layout}, colours))

@@ -1,0 +1,1 @@
+"""The panels of each section, from typed results."""

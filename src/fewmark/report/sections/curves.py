@@ -1,0 +1,212 @@
+"""Curves of performance: ROC, precision-recall, calibration, net benefit and the threshold sweep."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from fewmark.metrics.decision import Sweep
+from fewmark.metrics.roc import RocCurve
+from fewmark.report import drawing, wording
+from fewmark.report.context import Context, Judged
+from fewmark.report.drawing import axis, hover, plain, share_axis
+from fewmark.report.palette import Pen
+from fewmark.report.parts import Figure, Json, Numbers, Panel, View
+
+HEIGHT = 420
+_INSIDE = {"orientation": "v", "xref": "paper", "y": 0.03, "yanchor": "bottom", "font": {"size": 11}}
+
+
+def panels(context: Context) -> list[Panel]:
+    lead = context.title(context.lead.name)
+    return [
+        Panel(
+            "roc",
+            "ROC curves",
+            f"The nearer the top left corner the better; the band is the 95% interval of {lead}, "
+            "and dots are the operating points.",
+            context.by_stage(_roc),
+        ),
+        Panel(
+            "precision_recall",
+            "Precision and recall",
+            "How many positive calls are right as more cases are found, at this cohort’s share of cases "
+            "(dotted); AP is the average precision.",
+            context.by_stage(_precision_recall),
+        ),
+        Panel(
+            "calibration",
+            "Calibration",
+            "Points on the diagonal mean that probabilities can be taken at face value; "
+            f"larger points hold more samples, and bars are 95% intervals of {lead}.",
+            context.by_stage(_calibration),
+        ),
+        Panel(
+            "decision_curve",
+            "Decision curves",
+            "A model is worth using at the risk thresholds where it lies above both treating all and treating none.",
+            context.by_stage(_net_benefit) + _at_prevalence(context),
+        ),
+        Panel(
+            "sweep",
+            "Moving the threshold",
+            "What each threshold would have given on these samples; one that is picked from this figure "
+            "needs new samples to confirm it.",
+            [
+                View(_sweep(context, one.sweep), key, label)
+                for key, label, one in context.each_performance()
+                if one.sweep
+            ],
+        ),
+    ]
+
+
+def _curve(context: Context, model: str, x: Sequence[float], y: Sequence[float], figure: str = "") -> Json:
+    width = 3 if model == context.lead.name else 1.6
+    name = f"{context.title(model)}  {figure}".strip()
+    return drawing.line(name, x, y, context.pen(model), width, legendgroup=plain(model))
+
+
+def _listed(context: Context, model: str, *columns: Sequence[object]) -> list[tuple[object, ...]]:
+    return [(context.full_title(model), *row) for row in zip(*columns, strict=True)]
+
+
+def _roc(context: Context, judged: Judged) -> Figure | None:
+    data, listed = [drawing.reference("Chance", [0, 1], [0, 1])], []
+    for name, performance in judged.items():
+        if not (roc := performance.roc):
+            continue
+        group = {"legendgroup": plain(name), "showlegend": False}
+        if name == context.lead.name:
+            data.insert(0, _band(roc, context.pen(name)) | group)
+        data.append(_curve(context, name, roc.fpr, roc.tpr, wording.with_interval(performance.auc)))
+        point = performance.headline
+        if point and point.specificity.value is not None:
+            marker = drawing.dot(context.pen(name), 10, line={"color": "surface", "width": 1.5})
+            tip = hover(plain(context.title(name)), "Operating point: %{x:.1%}, %{y:.1%}")
+            x, y = [1 - point.specificity.value], [point.sensitivity.value]
+            data.append(drawing.points(name, x, y, marker, hovertemplate=tip, **group))
+        for part, x, y in (
+            ("curve", roc.fpr, roc.tpr),
+            ("ci_lower", roc.band_fpr, roc.band_low),
+            ("ci_upper", roc.band_fpr, roc.band_high),
+        ):
+            listed += _listed(context, name, [part] * len(x), x, y)
+    layout = {
+        "height": HEIGHT,
+        "xaxis": share_axis("1 − specificity"),
+        "yaxis": share_axis("Sensitivity"),
+        "showlegend": True,
+        "legend": _INSIDE | {"x": 0.99, "xanchor": "right", "tracegroupgap": 0},
+    }
+    numbers = Numbers(("model", "line", "false_positive_rate", "sensitivity"), listed)
+    return Figure(data, layout, numbers) if listed else None
+
+
+def _band(roc: RocCurve, pen: Pen) -> Json:
+    outline = drawing.line(
+        "95% interval", roc.band_fpr + roc.band_fpr[::-1], roc.band_low + roc.band_high[::-1], pen, 0
+    )
+    return outline | {
+        "fill": "toself",
+        "fillcolor": pen.colour,
+        "opacity": 0.15,
+        "hovertemplate": None,
+        "hoverinfo": "skip",
+    }
+
+
+def _precision_recall(context: Context, judged: Judged) -> Figure | None:
+    lead = judged[context.lead.name]
+    share = lead.n_cases / max(lead.n_cases + lead.n_controls, 1)
+    data, listed = [drawing.reference("Share of cases", [0, 1], [share, share])], []
+    for name, performance in judged.items():
+        if curve := performance.precision_recall:
+            trace = _curve(context, name, curve.recall, curve.precision, f"AP {curve.average_precision:.3f}")
+            data.append(trace | {"line": trace["line"] | {"shape": "hv"}})
+            listed += _listed(context, name, curve.recall, curve.precision)
+    layout = {
+        "height": HEIGHT,
+        "xaxis": share_axis("Recall (sensitivity)"),
+        "yaxis": share_axis("Precision (PPV)"),
+        "showlegend": True,
+        "legend": (_INSIDE | {"x": 0.03} if share > 0.3 else {}) | {"tracegroupgap": 0},
+    }
+    return Figure(data, layout, Numbers(("model", "recall", "precision"), listed)) if listed else None
+
+
+def _calibration(context: Context, judged: Judged) -> Figure | None:
+    data, listed = [drawing.reference("Perfect", [0, 1], [0, 1])], []
+    for name, performance in judged.items():
+        if not (bins := performance.calibration):
+            continue
+        pen, is_lead = context.pen(name), name == context.lead.name
+        observed = [one.value for one in bins.observed]
+        sizes = [round(4 + 16 * (count / sum(bins.counts)) ** 0.5, 1) for count in bins.counts]
+        tip = hover(
+            plain(context.title(name)), "Predicted %{x:.1%}, observed %{y:.1%}", "%{customdata} samples"
+        )
+        trace = drawing.line(context.title(name), bins.predicted, observed, pen, 2.5 if is_lead else 1)
+        trace |= {"mode": "lines+markers", "customdata": bins.counts, "hovertemplate": tip}
+        trace |= {"marker": drawing.dot(pen, opacity=1, line={"width": 0}) | {"size": sizes}}
+        data.append(
+            trace
+            | (
+                {"error_y": drawing.error_bars(bins.observed, pen.colour) | {"thickness": 0.8}}
+                if is_lead
+                else {"opacity": 0.6}
+            )
+        )
+        bounds = [one.low for one in bins.observed], [one.high for one in bins.observed]
+        listed += _listed(context, name, bins.predicted, observed, *bounds, bins.counts)
+    layout = {
+        "height": HEIGHT,
+        "xaxis": share_axis("Predicted probability", range=[-0.03, 1.03]),
+        "yaxis": share_axis("Observed share of cases", range=[-0.04, 1.04]),
+    }
+    numbers = Numbers(("model", "predicted", "observed", "ci_lower", "ci_upper", "samples"), listed)
+    return Figure(data, layout, numbers) if listed else None
+
+
+def _at_prevalence(context: Context) -> list[View]:
+    return [
+        View(
+            view.body,
+            f"{view.key}/prevalence",
+            f"{view.label}, at a prevalence of {wording.given_percent(share)}",
+        )
+        for view in context.by_stage(partial(_net_benefit, field="decision_curve_at_prevalence"))
+        for share in [context.evaluation.settings["prevalence"]]
+    ]
+
+
+def _net_benefit(context: Context, judged: Judged, field: str = "decision_curve") -> Figure | None:
+    curves = {name: curve for name, performance in judged.items() if (curve := getattr(performance, field))}
+    if not curves:
+        return None
+    first = curves.get(context.lead.name) or next(iter(curves.values()))
+    data = [_curve(context, name, curve.thresholds, curve.model) for name, curve in curves.items()]
+    data.append(drawing.reference("Treat all", first.thresholds, first.treat_all, "dash", showlegend=True))
+    data.append(drawing.reference("Treat none", [0, 1], [0, 0], showlegend=True))
+    layout = {
+        "height": HEIGHT,
+        "xaxis": share_axis("Risk at which one would act"),
+        "yaxis": axis("Net benefit", range=[-0.15 * first.prevalence, 1.08 * first.prevalence]),
+    }
+    listed = [
+        row
+        for name, one in curves.items()
+        for row in _listed(context, name, one.thresholds, one.model, one.treat_all)
+    ]
+    return Figure(data, layout, Numbers(("model", "threshold", "net_benefit", "treat_all"), listed))
+
+
+def _sweep(context: Context, sweep: Sweep) -> Figure:
+    rates = {
+        "Sensitivity": (Pen("case"), sweep.sensitivity),
+        "Specificity": (Pen("control"), sweep.specificity),
+        "PPV": (Pen("text", "dot"), sweep.ppv),
+    }
+    data = [drawing.line(name, sweep.thresholds, values, pen) for name, (pen, values) in rates.items()]
+    title = f"Threshold on the {'probability' if context.is_trained else 'score'}"
+    listed = list(zip(sweep.thresholds, sweep.sensitivity, sweep.specificity, sweep.ppv, strict=True))
+    layout = {"height": 340, "xaxis": axis(title), "yaxis": share_axis("")}
+    return Figure(data, layout, Numbers(("threshold", "sensitivity", "specificity", "ppv"), listed))

@@ -1,0 +1,178 @@
+"""The first screen, as plain words and numbers."""
+
+from dataclasses import dataclass
+
+from fewmark.evaluation.results.models import Performance, Stage
+from fewmark.metrics.difference import Difference
+from fewmark.metrics.estimate import Estimate
+from fewmark.metrics.operating import OperatingPoint
+from fewmark.report import wording
+from fewmark.report.context import Context
+from fewmark.report.parts import Cell
+from fewmark.report.wording import counted, decimal, percent, signed, with_interval
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """An interval on a short scale. Positions are in percent of its length."""
+
+    value: float
+    low: float
+    high: float
+    labels: tuple[str, str, str]  # of the left end, the middle and the right end
+
+
+@dataclass(frozen=True)
+class Tile:
+    """`readings` are the large numbers, by name."""
+
+    title: str
+    readings: dict[str, Cell]
+    remarks: list[str]
+    gauge: Gauge | None = None
+
+
+@dataclass(frozen=True)
+class Summary:
+    name: str
+    headline: str
+    facts: list[str]
+    accuracy: Tile
+    difference: Tile | None
+    operating_point: Tile | None
+    cautions: list[str]
+
+    @property
+    def tiles(self) -> list[Tile]:
+        return [tile for tile in (self.accuracy, self.difference, self.operating_point) if tile]
+
+
+def summarise(context: Context) -> Summary:
+    stage = context.stages[0]
+    performance = context.judged(stage)[context.lead.name]
+    return Summary(
+        name=context.evaluation.cohort.name,
+        headline=_headline(context, stage, performance),
+        facts=_facts(context),
+        accuracy=_accuracy(context, stage, performance),
+        difference=_difference(context, stage),
+        operating_point=_operating_point(context, stage, performance),
+        cautions=[caution.text for caution in context.evaluation.cautions],
+    )
+
+
+def _headline(context: Context, stage: Stage, performance: Performance) -> str:
+    subject = context.title(context.lead.name)
+    if context.signature:
+        subject = f"A signature of {counted(len(context.signature), 'feature')}"
+    elif context.evaluation.kind == "stacked":
+        subject = "The stacked model"
+    samples = performance.n_cases + performance.n_controls
+    where = f"on {counted(samples, 'held-out sample' if stage == 'holdout' else 'sample')}"
+    how = "a cross-validated" if stage == "cv" and context.is_trained else "an"
+    return f"{subject} has {how} AUC of {decimal(performance.auc.value)} {where}"
+
+
+def _facts(context: Context) -> list[str]:
+    cohort = context.evaluation.cohort
+    everyone, (controls, cases) = cohort.labelled, context.class_titles
+    subjects = (
+        f" from {counted(everyone.subjects, 'subject')}" if everyone.subjects < everyone.samples else ""
+    )
+    noun = {"features": "feature", "scores": "score", "stacked": "stacked model"}[context.evaluation.kind]
+    return [
+        counted(everyone.samples, "labelled sample") + subjects,
+        f"{cases}: {everyone.cases:,}",
+        f"{controls}: {everyone.controls:,}",
+        counted(cohort.n_features, noun),
+    ]
+
+
+def _accuracy(context: Context, stage: Stage, performance: Performance) -> Tile:
+    lead = context.lead
+    remarks = [f"{counted(performance.n_cases, 'case')} and {counted(performance.n_controls, 'control')}."]
+    if stage == "holdout":
+        remarks.append(f"{context.stage_title('cv')}: {with_interval(lead.cv.auc)}.")
+    elif lead.holdout:
+        remarks.append(f"The holdout gives no AUC: {lead.holdout.auc.reason}.")
+    if stage == "cv" and context.is_trained:
+        remarks.append("Cross-validated intervals are somewhat too narrow where the signal is weak.")
+    if lead.permutation:
+        remarks.append(f"Against shuffled labels, {wording.p_statement(lead.permutation.p_value)}.")
+    if not context.signature and context.evaluation.kind != "stacked" and context.rival:
+        flattery = "" if stage == "holdout" else ", which flatters it"
+        remarks.append(f"Picked as the best in {context.stage_title('cv').lower()}{flattery}.")
+    gauge = _gauge(performance.auc, 0, 1, ("0", "chance", "1"))
+    title = "AUC on the holdout" if stage == "holdout" else f"AUC in {context.stage_title(stage).lower()}"
+    return Tile(title, {"": Cell.of(performance.auc)}, remarks, gauge)
+
+
+def _difference(context: Context, stage: Stage) -> Tile | None:
+    rival = context.rival
+    found = rival and context.evaluation.difference(context.lead.name, rival.name, stage)
+    if rival is None or found is None:
+        return None
+    theirs, estimate = context.judged(stage)[rival.name].auc, found.estimate
+    role = "best black box" if context.signature else "next best"
+    chosen = f"{context.title(rival.name)}, picked in {context.stage_title('cv').lower()}"
+    here = "on the holdout" if stage == "holdout" else "there"
+    reach = max(0.1, *(round(abs(end or 0) + 0.05, 1) for end in (estimate.low, estimate.high)))
+    return Tile(
+        "Against the best single model" if context.evaluation.kind == "stacked" else f"Against the {role}",
+        {"": Cell.of(estimate, signed)},
+        [_verdict(found), f"{chosen}, has an AUC of {decimal(theirs.value)} {here}."],
+        _gauge(estimate, -reach, reach, ("worse", "equal", "better")),
+    )
+
+
+def _verdict(difference: Difference) -> str:
+    estimate = difference.estimate
+    if estimate.low is None or estimate.high is None or difference.p_value is None:
+        return f"The paired difference in AUC has no interval: {estimate.reason}."
+    p = wording.p_statement(difference.p_value)
+    if estimate.low > 0 or estimate.high < 0:
+        return f"Its AUC is {'higher' if estimate.low > 0 else 'lower'} on the same samples ({p})."
+    return f"No clear difference in AUC ({p}), but a loss of up to {decimal(-estimate.low)} is not ruled out."
+
+
+def _gauge(estimate: Estimate, start: float, end: float, labels: tuple[str, str, str]) -> Gauge | None:
+    if estimate.value is None or estimate.low is None or estimate.high is None:
+        return None
+    value, low, high = (
+        round(100 * (number - start) / (end - start), 1)
+        for number in (estimate.value, estimate.low, estimate.high)
+    )
+    return Gauge(value, low, high, labels)
+
+
+def _operating_point(context: Context, stage: Stage, performance: Performance) -> Tile | None:
+    point = performance.headline
+    if point is None:
+        return None
+    readings = {
+        f"Sensitivity · {point.tp:,} of {counted(point.tp + point.fn, 'case')}": point.sensitivity,
+        f"Specificity · {point.tn:,} of {counted(point.tn + point.fp, 'control')}": point.specificity,
+    }
+    remarks = [
+        f"With the threshold set for {wording.given_percent(locked.target)} specificity: {rates(locked.point)}."
+        for locked in performance.locked[:1]
+    ]
+    if decided := performance.decided:
+        undecided = f"{counted(decided.n_undecided, 'sample')} ({percent(decided.rejection_rate.value)})"
+        remarks.append(f"Leaving {undecided} undecided: {rates(decided.point)}.")
+    if at := point.at_prevalence:
+        values = f"PPV {with_interval(at.ppv, percent)}, NPV {with_interval(at.npv, percent)}"
+        remarks.insert(0, f"At a prevalence of {wording.given_percent(at.prevalence)}: {values}.")
+    title = (
+        "At the threshold locked before the holdout"
+        if stage == "holdout"
+        else "At thresholds from the other folds"
+    )
+    return Tile(title, {name: Cell.of(estimate, percent) for name, estimate in readings.items()}, remarks)
+
+
+def rates(point: OperatingPoint) -> str:
+    sensitivity, specificity = (
+        with_interval(rate, percent) for rate in (point.sensitivity, point.specificity)
+    )
+    return f"sensitivity {sensitivity}, specificity {specificity}"
