@@ -8,6 +8,7 @@ import numba
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_NO_C_ENTRY: dict[str, Any] = {"no_cfunc_wrapper": True}  # less to compile
 log = logging.getLogger(__name__)
 
 
@@ -27,7 +28,7 @@ def summing_kernel(function: Function) -> Function:
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", **options, **_NO_C_ENTRY)(function)
     try:
         compiled.enable_caching()
     except RuntimeError:

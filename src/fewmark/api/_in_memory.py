@@ -11,7 +11,7 @@ from fewmark.cohort.design import label_notes
 from fewmark.cohort.labels import UNLABELLED, encode_labels
 from fewmark.cohort.model import Cohort
 from fewmark.cohort.roles import find_roles, sides_of, subjects_of
-from fewmark.cohort.table import Table, as_table
+from fewmark.cohort.table import Table, as_table, has_ids, matching_rows
 from fewmark.errors import FewmarkError, listed
 from fewmark.settings import Settings
 from fewmark.settings.declare import values_of
@@ -28,7 +28,7 @@ def understood(
         raise FewmarkError("There is no feature table to evaluate")
     given = {name: value for name in PER_SAMPLE if (value := options.pop(name, None)) is not None}
     settings, first = _settings(options), next(iter(data.values()))
-    rows = _Rows(as_table(first), _has_ids(first) if is_indexed is None else is_indexed)
+    rows = _Rows(as_table(first), has_ids(first) if is_indexed is None else is_indexed)
     labels = rows.column(y, "y").rename("y")
     sides = (
         _sides(rows.column(given["split"], "split")) if "split" in given else np.full(len(labels), "train")
@@ -59,10 +59,6 @@ def understood(
 
 
 def _settings(options: dict[str, Any]) -> Settings:
-    """Lone values become lists here, as labels and specificities need not be text."""
-    for name in options.keys() & {*_ABOUT_LABELS, "specificity"}:
-        values = np.ravel(np.array(options[name], dtype=object))
-        options[name] = tuple(values if name == "specificity" else map(str, values))
     about_files = (options.keys() & values_of(InputSettings, InputSettings()).keys()) - {*_ABOUT_LABELS}
     if about_files:
         raise FewmarkError(
@@ -124,10 +120,6 @@ def _healthy(column: pd.Series, cohort: Cohort) -> Any:
     return healthy
 
 
-def _has_ids(data: Any) -> bool:
-    return isinstance(data, pd.DataFrame | Table) or hasattr(data, "obs_names")
-
-
 def as_frame(values: Any, name: str) -> pd.DataFrame:
     """One column or several, with text for names."""
     values = values.to_pandas() if hasattr(values, "to_pandas") else values
@@ -145,18 +137,18 @@ def as_frame(values: Any, name: str) -> pd.DataFrame:
 class _Rows:
     """Puts per-sample arguments in the order of the first table."""
 
-    def __init__(self, table: Table, has_ids: bool) -> None:
+    def __init__(self, table: Table, is_indexed: bool) -> None:
         if table.samples.has_duplicates:
             raise FewmarkError(
                 f"Samples named twice in X: {listed(table.samples[table.samples.duplicated()].unique())}"
             )
-        self.table, self.has_ids = table, has_ids
+        self.table, self.is_indexed = table, is_indexed
 
     def frame(self, values: Any, name: str) -> pd.DataFrame:
         frame = as_frame(values, name)
         parts = values.values() if isinstance(values, Mapping) else [values]
-        has_ids = any(isinstance(part, pd.Series | pd.DataFrame) for part in parts)
-        return frame.iloc[self._positions(frame.index, has_ids, name)].set_axis(self.table.samples)
+        is_indexed = any(isinstance(part, pd.Series | pd.DataFrame) for part in parts)
+        return frame.iloc[self._positions(frame.index, is_indexed, name)].set_axis(self.table.samples)
 
     def column(self, values: Any, name: str) -> pd.Series:
         frame = self.frame(values, name)
@@ -166,22 +158,14 @@ class _Rows:
 
     def other_table(self, data: Any, name: str) -> Table:
         table = as_table(data)
-        matched = table.take_rows(self._positions(table.samples, _has_ids(data), f"The table {name!r}"))
+        matched = table.take_rows(self._positions(table.samples, has_ids(data), f"The table {name!r}"))
         return replace(matched, samples=self.table.samples)
 
-    def _positions(self, index: pd.Index, has_ids: bool, name: str) -> Any:
-        """By id where both sides have ids, and by position where one has none, or only a plain count."""
-        ids, samples = pd.Index([str(one) for one in index], dtype=object), self.table.samples
-        if has_ids and self.has_ids:
-            if not ids.has_duplicates and samples.isin(ids).all():
-                return ids.get_indexer(samples)
-            if not any(list(side) == [str(i) for i in range(len(side))] for side in (ids, samples)):
-                cause = (
-                    f"has {listed(ids[ids.duplicated()])} twice"
-                    if ids.has_duplicates
-                    else (f"lacks the samples {listed(samples.difference(ids))}")
-                )
-                raise FewmarkError(f"The index of {name} {cause}; match it to X's, or pass a plain array")
-        if len(ids) != len(samples):
-            raise FewmarkError(f"{name} has {len(ids)} rows, but X has {len(samples)} samples")
-        return np.arange(len(ids))
+    def _positions(self, index: pd.Index, is_indexed: bool, name: str) -> Any:
+        samples = self.table.samples
+        rows = (
+            matching_rows(index, samples, name) if is_indexed and self.is_indexed else np.arange(len(index))
+        )
+        if len(rows) != len(samples):
+            raise FewmarkError(f"{name} has {len(rows)} rows, but X has {len(samples)} samples")
+        return rows

@@ -5,11 +5,14 @@ from typing import Any
 
 import pandas as pd
 
+from fewmark.api import notebook
 from fewmark.api._in_memory import PER_SAMPLE, as_frame, understood
 from fewmark.errors import FewmarkError
 from fewmark.evaluation import Evaluation, Scoreboard, evaluate_cohort, evaluate_cohorts
 from fewmark.evaluation import evaluate_scores as evaluate_cohort_scores
 from fewmark.evaluation.execution import Executor
+
+notebook.enable()
 
 
 def evaluate(

@@ -1,1 +1,5 @@
 """Arguments, progress and exit status."""
+
+from fewmark.cli.commands import main
+
+__all__ = ["main"]

@@ -11,7 +11,7 @@ from fewmark.cohort.duplicates import duplicated_samples
 from fewmark.cohort.gathering import Gathered, Paths, gather, table_names
 from fewmark.cohort.orientation import GUESSED, Orientation
 from fewmark.cohort.reading import FeatureFile
-from fewmark.cohort.scale import Scale, detect_scale, markers_on_scale, row_totals
+from fewmark.cohort.scale import Scale, choose_scale, markers_on_scale, row_totals
 from fewmark.cohort.table import Table
 from fewmark.errors import FewmarkError, listed
 from fewmark.settings.inputs import InputSettings
@@ -135,7 +135,7 @@ def _study(gathered: Gathered, design: Design) -> StudySummary:
 
 
 def _table(file: FeatureFile, name: str, design: Design | None) -> TableSummary:
-    scale = detect_scale(file.table)
+    scale = choose_scale(file.table, "auto", file.is_abundance)
     markers = markers_on_scale(file.table, scale)
     gaps = np.concatenate([np.isnan(values).sum(axis=0) for values in _blocks(markers)])
     varies = np.concatenate([np.less(*_extremes(values)) for values in _blocks(markers)])

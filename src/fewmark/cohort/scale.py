@@ -16,7 +16,7 @@ Scale = Literal["fractions", "percentages", "counts", "other"]
 ACTIONS: dict[Scale, str] = {
     "fractions": "The values are fractions of each sample and are used as they are.",
     "percentages": "The values are percentages and are divided by 100.",
-    "counts": "The values are counts and are divided by each sample's total.",
+    "counts": "The values are counts, or like them, and are divided by each sample's total.",
     "other": "The values are used as they are: they are not treated as counts, percentages or fractions.",
 }
 
@@ -55,11 +55,12 @@ def detect_scale(table: Table) -> Scale:
     return "counts" if is_per_million or _are_read_counts(table, totals) else "other"
 
 
-def choose_scale(table: Table, normalize: Normalize) -> Scale:
-    """The scale that `normalize` asks to treat the table as."""
-    if normalize == "auto":
-        return detect_scale(table)
-    return "counts" if normalize == "total" else "other"
+def choose_scale(table: Table, normalize: Normalize, is_abundance: bool = False) -> Scale:
+    """The scale to treat the table as. `is_abundance` says that its format holds abundances, in any unit."""
+    if normalize != "auto":
+        return "counts" if normalize == "total" else "other"
+    scale = detect_scale(table)
+    return "counts" if scale == "other" and is_abundance and not (table.stored < 0).any() else scale
 
 
 def as_fractions(table: Table, scale: Scale, columns: Any = slice(None)) -> Table:

@@ -81,22 +81,32 @@ def as_table(data: Any) -> Table:
     return table
 
 
-def aligned(values: Any, data: Any, name: str) -> Any:
-    """Per-sample `values` in the order of `data`'s rows: by id where both carry ids, else as they are."""
-    ids = getattr(data, "obs_names", data.index if isinstance(data, pd.DataFrame) else None)
-    if ids is None or not isinstance(values, pd.Series | pd.DataFrame):
-        return values
-    wanted, given = _as_text(ids), _as_text(values.index)
-    if wanted.equals(given) or _is_numbering(ids) or _is_numbering(values.index):
-        return values
-    if given.is_unique and wanted.isin(given).all():
-        return values.iloc[given.get_indexer(wanted)]
-    unmatched = wanted.difference(given.drop_duplicates(keep=False))
-    raise FewmarkError(f"The index of {name} lacks or repeats these samples of X: {listed(unmatched)}")
+def matching_rows(given: pd.Index, samples: pd.Index, name: str) -> NDArray[np.intp]:
+    """Where each of `samples` is in the index `given`: by id, or by position if one side is a plain count."""
+    given, samples = _as_text(given), _as_text(samples)
+    if given.equals(samples):
+        return np.arange(len(given))
+    is_count = any(side.equals(_as_text(range(len(side)))) for side in (given, samples))
+    if given.is_unique and samples.isin(given).all():
+        if is_count and len(given) == len(samples):
+            raise FewmarkError(
+                f"X and {name} have the same row numbers in different orders, so it is unclear which rows "
+                f"belong together. Give them one index, or pass {name} as a plain array"
+            )
+        return given.get_indexer(samples)
+    if is_count:
+        return np.arange(len(given))
+    twice = given[given.duplicated()]
+    cause = (
+        f"has {listed(twice)} twice"
+        if len(twice)
+        else f"lacks the samples {listed(samples.difference(given))}"
+    )
+    raise FewmarkError(f"The index of {name} {cause}; match it to X's, or pass a plain array")
 
 
-def _is_numbering(index: pd.Index) -> bool:
-    return index.equals(pd.RangeIndex(len(index)))
+def has_ids(data: Any) -> bool:
+    return isinstance(data, pd.DataFrame | Table) or hasattr(data, "obs_names")
 
 
 def _parts(data: Any) -> tuple[Any, Any, Any]:

@@ -146,7 +146,7 @@ def _workload(cohort: Cohort, plan: Plan, settings: Settings) -> tuple[Workload,
         table = table.take_columns(table.features.argsort())
     if not table.is_sparse:
         table = replace(table, values=np.ascontiguousarray(table.values))
-    scale = choose_scale(table.take_rows(plan.development), settings.signature.normalize)
+    scale = choose_scale(table.take_rows(plan.development), settings.signature.normalize, cohort.is_abundance)
     log.info(ACTIONS[scale])
     table = markers_on_scale(table, scale)
     if not table.shape[1]:

@@ -34,7 +34,7 @@ def evaluate_cohorts(cohorts: Sequence[Cohort], settings: Settings, executor: Ex
     if not finished:
         require_a_model(runs[cohorts[0].name])
     evaluations = {name: describe(run, settings) for name, run in finished.items()}
-    rows = sorted(map(_row, evaluations.values()), key=lambda row: -(row.best_auc or 0))
+    rows = _rows(evaluations)
     rows += [_failed_row(run) for run in runs.values() if not run.models]
     reasons = {name: (evaluations.get(name) or run).failed for name, run in runs.items()}
     failed = {f"{name}: {model}": reason for name in runs for model, reason in reasons[name].items()}
@@ -45,6 +45,27 @@ def evaluate_cohorts(cohorts: Sequence[Cohort], settings: Settings, executor: Ex
         return _with_stack(board, dict(sorted(finished.items())), settings)
     except FewmarkError as error:
         return replace(board, failed=failed | {STACKED: str(error)})
+
+
+def scoreboard_of(evaluations: dict[str, Evaluation]) -> Scoreboard:
+    """A scoreboard of separate runs. It has no stacked model, which needs the tables in one run."""
+    (first, ours), *others = ((name, evaluation.samples) for name, evaluation in evaluations.items())
+    for name, theirs in others:
+        if replace(ours, left_out={}) != replace(theirs, left_out={}):
+            raise FewmarkError(
+                f"{first} and {name} differ in their samples, labels or folds, so they cannot be compared. "
+                "Give both tables to one `fewmark run`"
+            )
+    failed = {
+        f"{name}: {model}": why for name, one in evaluations.items() for model, why in one.failed.items()
+    }
+    rows = _rows(evaluations)
+    return Scoreboard(rows=rows, stacked=None, stacked_members=[], failed=failed, evaluations=evaluations)
+
+
+def _rows(evaluations: dict[str, Evaluation]) -> list[ScoreboardRow]:
+    rows = (replace(_row(evaluation), evaluator=name) for name, evaluation in evaluations.items())
+    return sorted(rows, key=lambda row: -(row.best_auc or 0))
 
 
 def _require_same_samples(cohorts: Sequence[Cohort]) -> None:

@@ -1,4 +1,4 @@
-"""The compiled inner passes of `Auto`: boosting on random offers of features, and fitting whole-number weights."""
+"""The compiled inner passes of `Auto`: boosting, and fitting whole-number weights."""
 
 from typing import Any, NamedTuple
 
@@ -6,8 +6,7 @@ import numpy as np
 
 from fewmark._compile import bare_kernel, summing_kernel
 from fewmark.search._operators import below
-
-Array = Any
+from fewmark.signature._roc_kernels import Array
 
 _LEARNING_RATE = 0.3
 _LONGEST_STEP = 0.5
@@ -104,7 +103,7 @@ def imitate(
     work: Array,
     path: Array,
 ) -> None:
-    """Add features one by one so as to maximise target·w / √(w·gram·w), re-choosing each coefficient as it goes.
+    """Add features one by one to maximise target·w / √(w·gram·w), re-choosing coefficients on the way.
 
     Row `k` of `path` gets the coefficients at size k + 1, which are among `options`.
     """

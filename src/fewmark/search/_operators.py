@@ -3,15 +3,14 @@
 Each model draws from its own random stream, so no result depends on how rows are shared among threads.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fewmark._compile import bare_kernel
 from fewmark.signature._fitness_kernels import coefficient_of, feature_of
+from fewmark.signature._roc_kernels import Array, wide
 from fewmark.signature.languages import LARGEST_COEFFICIENT
-
-Array = Any
 
 BIN, TER, RATIO, POW2 = range(4)
 FIRST_POW2_SIZE = 4
@@ -42,7 +41,7 @@ def _mixed(value: np.uint64) -> np.uint64:
 @bare_kernel
 def uniform(state: Array) -> float:
     state[0] += np.uint64(0x9E3779B97F4A7C15)
-    return np.int64(_mixed(state[0]) >> np.uint64(11)) / 2.0**53
+    return wide(_mixed(state[0]) >> np.uint64(11)) / 2.0**53
 
 
 @bare_kernel
@@ -70,13 +69,13 @@ def _fingerprint(space: Space, model: Array, niche: int) -> np.uint64:
 @bare_kernel
 def fingerprints(space: Space, genes: Array, sizes: Array, niches: Array, out: Array) -> None:
     for row in range(len(out)):
-        out[row] = _fingerprint(space, genes[row, : sizes[row]], np.int64(niches[row]))
+        out[row] = _fingerprint(space, genes[row, : sizes[row]], wide(niches[row]))
 
 
 @bare_kernel
 def _slot(seen: Array, fingerprint: np.uint64) -> int:
     """Where the fingerprint is in the open-addressed table, or would go."""
-    slot = np.int64(fingerprint >> np.uint64(8)) & (len(seen) - 1)
+    slot = wide(fingerprint >> np.uint64(8)) & (len(seen) - 1)
     while seen[slot] != 0 and seen[slot] != fingerprint:
         slot = (slot + 1) & (len(seen) - 1)
     return int(slot)
@@ -110,7 +109,7 @@ def _new_gene(space: Space, feature: int, language: int, state: Array) -> int:
 def _add_random(space: Space, genes: Array, size: int, language: int, state: Array) -> int:
     for attempt in range(_TRIES):
         favours_cases = language == BIN and attempt == 0
-        feature = np.int64(space.draws[int(favours_cases), below(state, space.draws.shape[1])])
+        feature = wide(space.draws[int(favours_cases), below(state, space.draws.shape[1])])
         if not _has_feature(genes[:size], feature):
             genes[size] = _new_gene(space, feature, language, state)
             return size + 1
@@ -161,12 +160,12 @@ def _settle(
     space: Space, genes: Array, sizes: Array, niches: Array, row: int, seen: Array, state: Array
 ) -> np.uint64:
     """Mutate a model until it is allowed and unseen. Returns its fingerprint, or 0 if that failed."""
-    niche = np.int64(niches[row])
+    niche = wide(niches[row])
     for _ in range(_TRIES + space.min_size):
         fingerprint = _fingerprint(space, genes[row, : sizes[row]], niche)
         if fingerprint != 0 and seen[_slot(seen, fingerprint)] == 0:
             return fingerprint
-        sizes[row] = _mutate(space, genes[row], np.int64(sizes[row]), space.niche_language[niche], state)
+        sizes[row] = _mutate(space, genes[row], wide(sizes[row]), space.niche_language[niche], state)
     return np.uint64(0)
 
 

@@ -1,4 +1,4 @@
-"""What the user knows about features beforehand: costs, prior weights, groups, and which to require or forbid."""
+"""What is known of features beforehand: costs, prior weights, groups, and which to require or forbid."""
 
 from collections.abc import Mapping
 from typing import Any

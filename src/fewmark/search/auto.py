@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from functools import reduce
-from math import comb, log
+from math import comb, log, sqrt
 from operator import add
 from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewmark.cohort.splits import subject_codes
 from fewmark.search.beam import Beam
 from fewmark.search.consensus import Consensus
 from fewmark.search.problem import Choice, Problem
@@ -24,6 +23,8 @@ _SAFEST_LANGUAGES = ("pow2", "ter", "ratio", "bin")
 _MOST_CANDIDATES = 1000
 _FEW_ENOUGH_TO_TRY_ALL = 100_000
 _AS_GOOD = 0.001
+_LUCK = 0.5
+_COST_OF_DOUBT = 0.001
 _SATURATED_AUC = 0.995
 _SHORTLIST, _SHORT = 12, 8
 _RIVALS = 30
@@ -58,8 +59,9 @@ class _Path:
 class Auto(AutoSettings, Strategy):
     """Averages many boosting runs into a stable consensus, and returns the signature that imitates it best.
 
-    The safest niche on offer, by default pow2 on ranks, stands unless a simpler niche fits as well, or a short
-    formula fits so much better that chance cannot explain it. Where there are few possible models, all are tried.
+    The safest niche on offer, by default pow2 on ranks, stands unless a simpler niche does as well, or a
+    short formula fits so much better that chance cannot explain it. Where few models are possible, all are
+    tried.
     """
 
     declaration = AutoSettings
@@ -133,17 +135,26 @@ def _path(problem: Problem, consensus: Consensus, niche: int) -> _Path | None:
     normal = NormalDist()
     separation = normal.inv_cdf(float(np.clip(aucs.max(), 0.6, 0.97))) / max(fidelity.max(), 1e-9)
     merit = models.fits - aucs + [normal.cdf(separation * share) for share in fidelity]
-    row = int(np.argmax(merit >= merit.max() - _AS_GOOD))
+    doubts = [
+        problem.candidates.false_discovery_rates[unpack(models.model(row))[0]].sum()
+        for row in range(len(models))
+    ]
+    row = int(np.argmax(merit - _COST_OF_DOUBT * np.array(doubts)))
     return _Path(consensus, models, row, float(aucs[row]))
 
 
 def _simplest_as_good(problem: Problem, paths: list[_Path]) -> _Path:
     safest = paths[0]
 
+    # The best of a dozen training fits is partly luck, in proportion to their standard error.
+    luck = _LUCK * sqrt(safest.auc * (1 - safest.auc) / problem.n_subjects)
+
     def is_as_good(path: _Path) -> bool:
+        if path.features <= safest.features and len(path.features) <= _SHORT:
+            return path.fit >= safest.fit - _AS_GOOD
         # Cuts are chosen on the labels, which flatters their fit; and near-perfect fits tell nothing apart.
         is_comparable = problem.niches[path.niche].data_type != "cut" and safest.auc < _SATURATED_AUC
-        return path.fit >= safest.fit - _AS_GOOD and (is_comparable or path.features <= safest.features)
+        return path is safest or (is_comparable and path.fit - luck >= safest.fit - _AS_GOOD)
 
     good = [path for path in paths if is_as_good(path)]
     best_fit = max(path.fit for path in good)
@@ -160,10 +171,9 @@ def _convincing_short_model(problem: Problem, path: _Path) -> Population | None:
         leaders += beam.search_niche(problem, niche, moves, min(_SHORT, problem.space.max_size))
     models = reduce(add, leaders)
     models = models[problem.fingerprints(models) != 0]
-    n_subjects = subject_codes(problem.subjects, len(problem.labels)).max() + 1
     per_feature = np.array([_nats_per_feature(problem, niche) for niche in range(len(problem.niches))])
-    lengths = _nats_of_labels(problem, models.fits, n_subjects) + models.sizes * per_feature[models.niches]
-    if not len(models) or lengths.min() >= _nats_of_labels(problem, np.array(path.fit), n_subjects):
+    lengths = _nats_of_labels(problem, models.fits) + models.sizes * per_feature[models.niches]
+    if not len(models) or lengths.min() >= _nats_of_labels(problem, np.array(path.fit)):
         return None
     return models[[lengths.argmin()]]
 
@@ -174,9 +184,9 @@ def _nats_per_feature(problem: Problem, niche: int) -> float:
     return log(len(problem.candidates.statistics) * options * cuts)
 
 
-def _nats_of_labels(problem: Problem, fits: NDArray[np.float64], n_subjects: int) -> NDArray[np.float64]:
+def _nats_of_labels(problem: Problem, fits: NDArray[np.float64]) -> NDArray[np.float64]:
     """What the labels cost to describe given a score of this AUC, close to its value for normal scores."""
     share = problem.labels.mean()
     entropy = -share * log(share) - (1 - share) * log(1 - share)
     error = np.clip(1 - fits, 0, 0.5)
-    return n_subjects * entropy * (4 * error * (1 - error)) ** 0.55
+    return problem.n_subjects * entropy * (4 * error * (1 - error)) ** 0.55

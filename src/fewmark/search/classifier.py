@@ -31,7 +31,7 @@ class Scorer(Protocol):
 class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
     """Finds a signature of a few features. The greater of the two labels, `classes_[1]`, is the case.
 
-    The parameters are those of `fewmark.settings.signature.SignatureSettings`, with `random_state` and `n_jobs`.
+    The parameters are those of `SignatureSettings`, with `random_state` and `n_jobs`.
     `X` may have gaps. `predict` follows the signature's threshold, which is not probability 0.5.
 
     Attributes
@@ -68,7 +68,7 @@ class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
         sample = Sample.in_canonical_order(markers_on_scale(table, scale), labels, subjects)
         seed = int(check_random_state(self.random_state).randint(2**31))
         self._table_facts = scale, table.shape[1], (str(self.classes_[0]), str(self.classes_[1]))
-        vars(self).pop("signature_", None)
+        self.__dict__.pop("signature_", None)
         with Workers(self.n_jobs) as workers:
             job, unseen = Job(sample.table, settings, strategy, workers), None
             try:
@@ -76,9 +76,8 @@ class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
                 unseen = self._unseen_scores(job, sample, seed)
             finally:
                 if found := job.found():
-                    self._adopt(
-                        found, calibrate(self._scorer(found).score(sample.table), sample.labels, unseen)
-                    )
+                    scores = self._scorer(found).score(sample.table)
+                    self._adopt(found, calibrate(scores, sample.labels, unseen, sample.n_subjects))
         return self
 
     def decision_function(self, X: Any) -> Values:
@@ -105,7 +104,7 @@ class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
         table = self._table(X)
         seed = int(check_random_state(self.random_state).randint(2**31))
         return self.family_.permutation_importance(
-            table, validation.known_labels(self, X, y), n_permutations, seed
+            table, validation.known_labels(self, X, table, y), n_permutations, seed
         )
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -91,7 +91,7 @@ class Consensus:
 
     def _genes(self, weights: Values) -> NDArray[np.int32]:
         used = np.flatnonzero(weights)
-        return pack(self.pool[used], weights[used] / np.abs(weights[used]).min())
+        return pack(self.pool[used], weights[used])
 
 
 def _boosting(
@@ -104,13 +104,12 @@ def _boosting(
     weights /= 2 * np.bincount(labels, weights)[labels]
     # Features with evidence of their own are offered more, yet all get a turn: some help only in company.
     appeal = candidates.priors * (0.03 + (1 - candidates.false_discovery_rates) ** 4) * is_offered
-    n_subjects = int(subjects.max()) + 1
     return kernels.Boosting(
         values=values,
         labels=labels.astype(np.float32),
         weights=weights.astype(np.float32),
-        subjects=subjects if n_subjects < len(labels) else subjects[:0],
+        subjects=subjects if problem.n_subjects < len(labels) else subjects[:0],
         draws=weighted_draws(appeal),
         n_offered=ceil(sqrt(max(is_offered.sum(), 1)) / 2),
-        n_steps=max(80, min(n_subjects // 4, 300), 4 * min(problem.space.max_size, 50)),
+        n_steps=max(80, min(problem.n_subjects // 4, 300), 4 * min(problem.space.max_size, 50)),
     )

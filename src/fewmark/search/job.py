@@ -38,6 +38,10 @@ class Sample:
             np.lexsort((*([] if subjects is None else [subjects]), _content_keys(table), labels))
         )
 
+    @property
+    def n_subjects(self) -> int:
+        return len(self.labels if self.subjects is None else np.unique(self.subjects))
+
     def take(self, rows: Any) -> Self:
         subjects = None if self.subjects is None else self.subjects[rows]
         return type(self)(self.table.take_rows(rows), self.labels[rows], subjects)

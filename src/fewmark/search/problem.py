@@ -45,6 +45,7 @@ class Problem:
     ) -> None:
         self.candidates, self.labels, self.subjects, self.niches = candidates, labels, subjects, niches
         self.settings, self.workers, self.rng = settings, workers, np.random.default_rng(seed)
+        self.n_subjects = len(labels) if subjects is None else len(np.unique(subjects))
         self.space = _space(candidates, niches, settings)
         self.transforms = {
             data_type: learn_transforms(data_type, candidates.values, labels, settings.datatype_epsilon)
@@ -106,6 +107,7 @@ class Problem:
 
     def signatures(self, population: Population) -> list[Signature]:
         """These models in full, with thresholds."""
+        population = population.in_lowest_terms()
         results = assess(self.rules, population, np.arange(len(population)), in_full=True)
         return [
             self._signature(population.model(row), self.niches[population.niches[row]], result)

@@ -1,5 +1,7 @@
 """Checking what the estimator is given, with scikit-learn's own messages where it has them."""
 
+import logging
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -7,9 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, column_or_1d
+from sklearn.utils.validation import assert_all_finite, check_array, column_or_1d
 
-from fewmark.cohort.table import Table, aligned, as_table
+from fewmark.cohort.labels import encode_labels
+from fewmark.cohort.table import Table, as_table, has_ids, matching_rows
 from fewmark.errors import FewmarkError, listed
 from fewmark.search.anneal import Anneal
 from fewmark.search.auto import Auto
@@ -18,6 +21,8 @@ from fewmark.search.genetic import Genetic
 from fewmark.search.strategy import Strategy
 from fewmark.settings.declare import validated, values_of
 from fewmark.settings.signature import SignatureSettings, check_signature_settings
+
+log = logging.getLogger(__name__)
 
 STRATEGIES: dict[str, Any] = {"auto": Auto, "genetic": Genetic, "beam": Beam, "anneal": Anneal}
 
@@ -29,7 +34,7 @@ def checked_settings(estimator: Any) -> tuple[SignatureSettings, Strategy]:
     strategy = STRATEGIES[search]() if isinstance(search, str) and search in STRATEGIES else search
     if not isinstance(strategy, Strategy):
         raise FewmarkError(f"search should be one of {listed(STRATEGIES)}, or a strategy; got {search!r}")
-    checked = validated(strategy.declaration, **values_of(strategy.declaration, strategy))
+    checked: Any = validated(strategy.declaration, **values_of(strategy.declaration, strategy))
     return settings, type(strategy)(**vars(checked))
 
 
@@ -38,16 +43,18 @@ def training_data(estimator: Any, X: Any, y: Any, groups: Any) -> tuple[Table, N
     if y is None:
         raise FewmarkError(f"{type(estimator).__name__} requires y to be passed, but the target y is None")
     table = _checked_table(estimator, X)
-    y = column_or_1d(aligned(y, X, "y"), warn=True)
+    y = column_or_1d(_aligned(y, X, table, "y"), warn=True)
     if pd.isna(y).any():
         raise FewmarkError(f"y contains NaN: {pd.isna(y).sum()} samples have no label; leave them out")
+    assert_all_finite(y, input_name="y")
     check_classification_targets(y)
     classes, labels = np.unique(y, return_inverse=True)
     if len(classes) == 1:
         raise FewmarkError(f"Both cases and controls are needed, but y has only one class: {listed(classes)}")
     if len(classes) > 2:
         raise FewmarkError(f"Only binary classification is supported. y has the classes {listed(classes)}")
-    subjects = None if groups is None else _subjects(column_or_1d(aligned(groups, X, "groups")))
+    _warn_if_reversed(classes)
+    subjects = None if groups is None else _subjects(column_or_1d(_aligned(groups, X, table, "groups")))
     for name, values in (("y", labels), ("groups", subjects)):
         if values is not None and len(values) != len(table):
             raise FewmarkError(f"X has {len(table)} samples, but {name} has {len(values)}")
@@ -74,16 +81,29 @@ def new_data(estimator: Any, X: Any) -> Table:
     return replace(as_table(table.values), samples=table.samples) if table.has_names else table
 
 
-def known_labels(estimator: Any, X: Any, y: Any) -> NDArray[np.int8]:
-    y = column_or_1d(aligned(y, X, "y"))
+def known_labels(estimator: Any, X: Any, table: Table, y: Any) -> NDArray[np.int8]:
+    y = column_or_1d(_aligned(y, X, table, "y"))
     if set(y) != set(estimator.classes_):
         raise FewmarkError(f"y should hold both of {listed(estimator.classes_)}; got {listed(np.unique(y))}")
     return (y == estimator.classes_[1]).astype(np.int8)
 
 
+def _warn_if_reversed(classes: NDArray[Any]) -> None:
+    with suppress(FewmarkError):
+        if encode_labels(classes).codes[0] == 1:
+            log.warning(
+                "As in scikit-learn the later label, '%s', is taken as the case. To make it '%s', pass y == '%s'.",
+                *classes[[1, 0, 0]],
+            )
+
+
+def _aligned(values: Any, X: Any, table: Table, name: str) -> Any:
+    is_indexed = has_ids(X) and isinstance(values, pd.Series | pd.DataFrame)
+    return values.iloc[matching_rows(values.index, table.samples, name)] if is_indexed else values
+
+
 def _checked_table(estimator: Any, X: Any) -> Table:
-    has_names = isinstance(X, Table) or hasattr(X, "columns") or hasattr(X, "obs_names")
-    if not has_names or 0 in X.shape:
+    if not (has_ids(X) or hasattr(X, "columns")) or 0 in X.shape:
         X = check_array(
             X, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan", estimator=estimator
         )

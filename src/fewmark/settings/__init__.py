@@ -1,12 +1,12 @@
 """Every setting, declared once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import Field, dataclass, field, fields
 from difflib import get_close_matches
-from typing import Any, Self, get_origin
+from typing import Any, Self
 
 from fewmark.errors import FewmarkError
-from fewmark.settings.declare import validated
+from fewmark.settings.declare import is_optional, is_repeatable, validated
 from fewmark.settings.evaluation import EvaluationSettings
 from fewmark.settings.execution import ExecutionSettings
 from fewmark.settings.foundation import FoundationSettings
@@ -47,8 +47,7 @@ class Settings:
                 hint = f"; did you mean {close[0]!r}?" if close else ""
                 raise FewmarkError(f"There is no setting called {option!r}{hint}")
             group, setting = declared[option]
-            is_lone_item = get_origin(setting.type) is tuple and isinstance(value, str)
-            given[group][setting.name] = (value,) if is_lone_item else value
+            given[group][setting.name] = _as_declared(value, option, group, setting.type)
         settings = cls(**{group: validated(GROUPS[group], **values) for group, values in given.items()})
         check_signature_settings(settings.signature)
         return settings
@@ -69,3 +68,24 @@ def declared_options() -> Iterator[tuple[str, str, Field[Any]]]:
     for group, declaration in GROUPS.items():
         for setting in fields(declaration):
             yield setting.metadata["flag"] or setting.name, group, setting
+
+
+def _as_declared(value: Any, option: str, group: str, kind: Any) -> Any:
+    """Read what a command line or a config file gives: `a,b` for a list, and `none` for nothing."""
+    if (
+        isinstance(value, str)
+        and value.lower() in ("none", "null")
+        and is_optional(kind)
+        and group != "inputs"
+    ):
+        return None
+    if value is None or not is_repeatable(kind):
+        return value
+    items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    if group == "inputs" and option != "covariates":  # labels and column names may hold commas
+        return [str(item) for item in items]
+    return [
+        part
+        for item in items
+        for part in (map(str.strip, item.split(",")) if isinstance(item, str) else [item])
+    ]

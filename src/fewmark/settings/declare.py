@@ -2,7 +2,7 @@
 
 from dataclasses import field, fields
 from functools import cache
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
 
 from annotated_types import Ge, Gt, Le, Lt
 
@@ -41,6 +41,14 @@ def validated(group: type[Group], **values: Any) -> Group:
 def values_of(group: type, holder: Any) -> dict[str, Any]:
     """The values that `holder` has for the settings of `group`."""
     return {declared.name: getattr(holder, declared.name) for declared in fields(group)}
+
+
+def is_repeatable(kind: Any) -> bool:
+    return get_origin(kind) is tuple or any(map(is_repeatable, get_args(kind)))
+
+
+def is_optional(kind: Any) -> bool:
+    return type(None) in get_args(kind)
 
 
 @cache

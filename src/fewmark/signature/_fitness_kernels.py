@@ -15,6 +15,7 @@ from fewmark.signature._roc_kernels import (
     metric,
     nth_extreme,
     sort_order,
+    wide,
 )
 
 FIT, AUC, THRESHOLD, LOW, HIGH, SENSITIVITY, SPECIFICITY, REJECTED = range(8)
@@ -136,7 +137,7 @@ def _fit_with_threshold(rules: Rules, work: Workspace, result: Array) -> float:
     sort_order(work.scores, work)
     best_thresholds(work.scores, rules.n_controls, rules.weights, rules.totals, rules.objective, work)
     threshold = result[THRESHOLD] = work.thresholds[0]
-    tp, tn = _right_calls(rules, work.scores, threshold, np.int64(0))
+    tp, tn = _right_calls(rules, work.scores, threshold, wide(0))
     controls, cases = rules.totals[0, 0], rules.totals[1, 0]
     result[SENSITIVITY], result[SPECIFICITY] = tp / cases, tn / controls
     fit = result[AUC] if rules.fits_auc else metric(rules.objective, tp, tn, cases, controls)

@@ -10,6 +10,8 @@ import numpy as np
 from fewmark._compile import bare_kernel
 
 Array = Any
+# In compiled code `int(x)` keeps a narrow type or a literal, and each would be compiled for anew.
+wide: Any = np.int64
 
 LINEAR, G_MEAN, MCC, F1 = range(4)
 
@@ -50,10 +52,15 @@ def workspace(n_samples: int, n_lanes: int = 1, width: int = 1) -> Workspace:
         np.empty(n_samples + 2 * _BLOCK),
         np.empty(n_samples + 2 * _BLOCK),
         np.empty(width + 1, dtype=np.int32),
-        *np.empty((2, n_samples), dtype=np.int32),
+        np.empty(n_samples, dtype=np.int32),
+        np.empty(n_samples, dtype=np.int32),
         np.empty(max(n_samples, 256), dtype=np.int32),
-        *np.empty((2, n_lanes), dtype=np.int32),
-        *np.empty((4, n_lanes)),
+        np.empty(n_lanes, dtype=np.int32),
+        np.empty(n_lanes, dtype=np.int32),
+        np.empty(n_lanes),
+        np.empty(n_lanes),
+        np.empty(n_lanes),
+        np.empty(n_lanes),
     )
 
 
@@ -106,7 +113,7 @@ def _half_wins_by_pairs(controls: Array, cases: Array, work: Workspace) -> int:
         block = low[start : start + _BLOCK]
         for case in range((n_high + _BLOCK - 1) // _BLOCK * _BLOCK):
             for control in range(_BLOCK):
-                half_wins += np.int64(high[case] > block[control]) + np.int64(high[case] >= block[control])
+                half_wins += wide(high[case] > block[control]) + wide(high[case] >= block[control])
     return half_wins
 
 

@@ -50,7 +50,9 @@ class Calibration:
         return _probability(self.intercept + self.slope * self.scale(scores))
 
 
-def calibrate(training_scores: Values, labels: NDArray[Any], unseen: Values | None) -> Calibration:
+def calibrate(
+    training_scores: Values, labels: NDArray[Any], unseen: Values | None, n_subjects: int
+) -> Calibration:
     """Fit the curve to `unseen`: each row's score, on the common scale, from a search that left it out.
 
     Training scores flatter a signature, so without `unseen` the slope is held to a modest one.
@@ -58,7 +60,7 @@ def calibrate(training_scores: Values, labels: NDArray[Any], unseen: Values | No
     scale = ScoreScale.of(training_scores)
     positions = scale(training_scores) if unseen is None else unseen
     steepest = UNVALIDATED_SLOPE if unseen is None else np.inf
-    slope = float(np.clip(_logistic_slope(positions, labels), FLATTEST_SLOPE, steepest))
+    slope = float(np.clip(_logistic_slope(positions, labels, n_subjects), FLATTEST_SLOPE, steepest))
     return Calibration(scale, _intercept(slope * positions, float(labels.mean())), slope, unseen is not None)
 
 
@@ -67,8 +69,8 @@ def _probability(logits: Values) -> Values:
     return 1 / (1 + np.exp(-_SOFT_LOGIT_LIMIT * np.arcsinh(logits / _SOFT_LOGIT_LIMIT)))
 
 
-def _logistic_slope(positions: Values, labels: NDArray[Any]) -> float:
-    """Logistic regression with a weak prior on the slope, which keeps it finite under separation."""
+def _logistic_slope(positions: Values, labels: NDArray[Any], n_subjects: int) -> float:
+    """Logistic regression with a weak prior that keeps it finite, shrunk as far as chance explains it."""
     design = np.column_stack([np.ones(len(positions)), positions - positions.mean()])
     prior = np.diag([1e-9, _SLOPE_PRIOR_SD**-2])
     # A quarter bounds the curvature, so these steps cannot overshoot.
@@ -79,7 +81,9 @@ def _logistic_slope(positions: Values, labels: NDArray[Any]) -> float:
         weights += change
         if np.abs(change).max() < 1e-5:
             break
-    return float(weights[1])
+    # The variance where the score tells nothing; it doubles, as each row both trains and is judged.
+    variance = 2 * step[1, 1] * len(labels) / n_subjects
+    return float(weights[1] * max(1 - variance / max(weights[1] ** 2, 1e-12), 0))
 
 
 def _intercept(logits: Values, prevalence: float) -> float:

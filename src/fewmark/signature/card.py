@@ -97,7 +97,7 @@ def points_card(signature: "Signature") -> Card:
             _entry(signature, *item) for item in sorted(signature.coefficients.items(), key=_heaviest_first)
         ),
         total=(
-            f"The score is the numerator's points / (the denominator's points + {exactly(signature.epsilon)})."
+            f"The score is numerator points / (denominator points + {exactly(signature.epsilon)})."
             if is_ratio
             else "The score is the sum of the points."
         ),
@@ -189,7 +189,7 @@ def _heading(entry: Entry) -> str:
 
 def _html_table(header: tuple[str, str], rows: list[tuple[str, str]]) -> str:
     cells = "".join(
-        f'<tr><td style="text-align:left">{escape(left)}</td><td style="text-align:left">{escape(right)}</td></tr>'
+        f'<tr><td>{escape(left)}</td><td style="text-align:left">{escape(right)}</td></tr>'
         for left, right in rows
     )
     return f"<table><tr><th>{header[0]}</th><th>{header[1]}</th></tr>{cells}</table>" if rows else ""

@@ -1,21 +1,15 @@
 """signature.json: small, readable, and validated on loading."""
 
 import json
-import os
-from collections.abc import Callable
 from dataclasses import asdict
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from fewmark._files import write_atomically
 from fewmark._version import __version__
 from fewmark.errors import FewmarkError
 from fewmark.signature.transforms import LEARNED
 
 if TYPE_CHECKING:
     from fewmark.signature.model import Signature
-
-Loaded = TypeVar("Loaded")
 
 FORMAT = "fewmark signature"
 FORMAT_VERSION = 1
@@ -57,7 +51,8 @@ def parse(content: Any) -> dict[str, Any]:
     try:
         stored = Stored.model_validate(content)
     except ValidationError as error:
-        first = error.errors()[0]
+        # A transform is tried as each kind, and lacks the fields of the others.
+        first = min(error.errors(), key=lambda found: found["type"] == "missing")
         raise FewmarkError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
     features = stored.features
     if len({feature.name for feature in features}) < len(features):
@@ -69,20 +64,3 @@ def parse(content: Any) -> dict[str, Any]:
         "transforms": {f.name: f.transform for f in features if isinstance(f.transform, kind)},
         "profiles": {feature.name: feature.profile for feature in features if feature.profile},
     }
-
-
-def write(signature: "Signature", path: str | os.PathLike[str]) -> None:
-    write_atomically(path, json.dumps(dump(signature), indent=1, ensure_ascii=False) + "\n")
-
-
-def read(path: str | os.PathLike[str], build: Callable[[Any], Loaded]) -> Loaded:
-    try:
-        if Path(path).stat().st_size > LARGEST_FILE_BYTES:
-            raise FewmarkError(f"A signature is at most {LARGEST_FILE_BYTES // 10**6} MB")
-        return build(json.loads(Path(path).read_bytes()))
-    except OSError as error:
-        raise FewmarkError(f"{path}: {error.strerror}") from None
-    except FewmarkError as error:
-        raise FewmarkError(f"{path}: {error}") from None
-    except (ValueError, RecursionError) as error:
-        raise FewmarkError(f"{path} is not valid JSON: {error}") from None

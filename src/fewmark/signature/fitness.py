@@ -70,7 +70,7 @@ def assess(
     out = np.empty((len(rows), kernels.N_OUTPUTS))
 
     def run(part: slice) -> None:
-        work = roc.workspace(*rules.weights.shape, population.genes.shape[1])
+        work = roc.workspace(len(rules.weights), rules.weights.shape[1], population.genes.shape[1])
         kernels.assess(rules, *population.arrays[:3], rows[part], in_full, work, out[part])
 
     if spread:

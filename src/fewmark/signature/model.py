@@ -8,6 +8,7 @@ from typing import Any, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from fewmark._files import json_by_line, read_json, write_atomically
 from fewmark.cohort.scale import Scale
 from fewmark.errors import FewmarkError, listed
 from fewmark.settings.signature import DataType, FitMetric, Language, Normalize
@@ -158,13 +159,16 @@ class Signature:
     def from_dict(cls, content: Any) -> Self:
         return cls(**file.parse(content))
 
+    def to_json(self) -> str:
+        return json_by_line(self.to_dict(), itemised="features")
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        file.write(self, path)
+        write_atomically(path, self.to_json())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read and validate a signature.json. Nothing in the file is run."""
-        return file.read(path, cls.from_dict)
+        return read_json(path, cls.from_dict, file.LARGEST_FILE_BYTES)
 
     def _combined(self, transformed: Values) -> Values:
         return combine(transformed, self.coefficients.values(), self.language, self.epsilon)
@@ -180,9 +184,7 @@ def _check_formula(signature: Signature) -> None:
         raise FewmarkError("A signature needs at least one feature")
     if wrong := set(signature.coefficients.values()) - set(COEFFICIENTS[signature.language]):
         allowed_text = ", ".join(map(str, sorted(COEFFICIENTS[signature.language])))
-        raise FewmarkError(
-            f"The {signature.language} language has the coefficients {allowed_text}; got {wrong.pop()}"
-        )
+        raise FewmarkError(f"The {signature.language} language allows {allowed_text}; got {wrong.pop()}")
     if not 0 < signature.epsilon < np.inf:
         raise FewmarkError(f"epsilon should be above 0; got {signature.epsilon}")
 

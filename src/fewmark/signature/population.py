@@ -1,6 +1,6 @@
 """Candidate models as arrays. A gene is one int32 that holds a feature's position and its coefficient."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -72,6 +72,13 @@ class Population:
 
     def model(self, row: int) -> NDArray[np.int32]:
         return self.genes[row, : self.sizes[row]]
+
+    def in_lowest_terms(self) -> Self:
+        """The same models, with 4·A - 2·B written as 2·A - B."""
+        features, coefficients = unpack(self.genes)
+        is_used = np.arange(self.genes.shape[1]) < self.sizes[:, None]
+        smallest = np.abs(coefficients).min(axis=1, keepdims=True, where=is_used, initial=128)
+        return replace(self, genes=pack(features, coefficients // smallest))
 
     def ranking(self, rows: NDArray[np.intp] | None = None) -> NDArray[np.intp]:
         """Rows from best to worst. Of equally fit models the smaller wins, then the simpler niche."""

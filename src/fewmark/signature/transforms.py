@@ -15,7 +15,7 @@ from fewmark.settings.signature import DataType
 
 Values = NDArray[np.float64]
 
-RANK_STEPS = 10
+RANK_STEPS = 20
 
 
 def exactly(number: float) -> str:

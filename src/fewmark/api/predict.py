@@ -1,0 +1,118 @@
+"""Applying a stored signature to new samples."""
+
+import logging
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fewmark._files import write_atomically
+from fewmark.api.folder import table_text
+from fewmark.api.telling import tell
+from fewmark.cohort.labels import UNLABELLED
+from fewmark.cohort.loading import load_new_samples
+from fewmark.cohort.splits import subject_codes
+from fewmark.cohort.table import Table
+from fewmark.errors import FewmarkError
+from fewmark.metrics.bootstrap import Samples, auc_estimate
+from fewmark.metrics.estimate import Estimate
+from fewmark.metrics.operating import OperatingPoint, operating_point
+from fewmark.settings import Settings
+from fewmark.signature import UNDECIDED, Signature
+from fewmark.signature.matching import scale_mismatch
+
+Place = str | os.PathLike[str]
+log = logging.getLogger(__name__)
+
+COLUMNS = ("sample_id", "score", "probability", "call")
+
+
+@dataclass(frozen=True)
+class Validation:
+    """How labelled samples fare at the stored threshold. `point` leaves out the undecided."""
+
+    n_samples: int
+    auc: Estimate
+    point: OperatingPoint
+    n_undecided: int
+
+
+@dataclass(frozen=True)
+class Prediction:
+    table: pd.DataFrame  # sample_id, score, probability, call
+    validation: Validation | None  # None without labels
+
+    def text(self, separator: str = "\t") -> str:
+        return table_text(self.table, separator)
+
+    def save(self, path: Place, *, overwrite: bool = False) -> None:
+        """Write TSV, or CSV for a name that ends in .csv. Only earlier predictions are replaced unasked."""
+        target, separator = Path(path), "," if Path(path).suffix.lower() == ".csv" else "\t"
+        if target.exists() and not overwrite:
+            with target.open("rb") as file:
+                if file.readline(100).strip() not in (b"", separator.join(COLUMNS).encode()):
+                    raise FewmarkError(
+                        f"{target} holds something else. Choose another --out, or add --overwrite"
+                    )
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(target, self.text(separator))
+
+
+def predict(signature: Signature | Place, features: Place, **options: Any) -> Prediction:
+    """What `fewmark predict` does. `options` say how to read the files, and may hold `normalize`."""
+    settings = Settings.from_options(**options)
+    model = signature if isinstance(signature, Signature) else Signature.load(signature)
+    new = load_new_samples(
+        features, settings.inputs, features=list(model.coefficients), class_names=model.class_names
+    )
+    tell(new.notes, new.left_out)
+    try:
+        scores = model.score(_checked_inputs(model, new.table, settings), normalize="none")
+    except FewmarkError as error:
+        raise FewmarkError(f"{features}: {error}") from None
+    return prediction_of(model, new.table.samples, scores, new.labels, new.subjects)
+
+
+def prediction_of(
+    signature: Signature,
+    ids: pd.Index,
+    scores: NDArray[np.float64],
+    labels: NDArray[np.int8] | None,
+    subjects: Any,
+) -> Prediction:
+    calls = signature.call_of(scores)
+    probabilities = signature.probability_of(scores) if signature.calibration else np.nan
+    if signature.calibration and not signature.calibration.validated:
+        log.warning("The probabilities were not calibrated on unseen rows; use them only to order samples.")
+    words = np.array(["0", "1", "undecided"], dtype=object)[calls]
+    table = pd.DataFrame(dict(zip(COLUMNS, (ids, scores, probabilities, words), strict=True)))
+    if labels is None or not (labels != UNLABELLED).any():
+        return Prediction(table, None)
+    # By id, so that the order of the file cannot move a bootstrap bound.
+    rows = np.array([row for row in ids.argsort() if labels[row] != UNLABELLED])
+    codes = subject_codes(None if subjects is None else subjects[rows], len(rows))
+    samples = Samples(labels[rows] == 1, codes, np.zeros(len(rows), dtype=bool), Settings().execution.seed)
+    is_decided = calls[rows] != UNDECIDED
+    point = operating_point(samples.take(is_decided), calls[rows][is_decided] == 1, signature.threshold)
+    auc = auc_estimate(samples, scores[rows])[0]
+    return Prediction(table, Validation(len(rows), auc, point, int((~is_decided).sum())))
+
+
+def _checked_inputs(signature: Signature, table: Table, settings: Settings) -> Table:
+    normalize, names = settings.signature.normalize, pd.Index(list(signature.coefficients))
+    inputs = signature.inputs(table, normalize=normalize)
+    if normalize == "auto" and (mismatch := scale_mismatch(signature, inputs)):
+        remedy = "total" if signature.scale == "counts" else "none"
+        raise FewmarkError(
+            f"The table seems to be on another scale: {mismatch}. Convert it to the units of the training "
+            f"table or, if the values are right, use --normalize {remedy}"
+        )
+    gaps = np.isnan(table.take_columns(table.features.isin(names)).dense())
+    if gaps.any():
+        counts = gaps.sum(), gaps.any(axis=1).sum()
+        log.warning("%d missing values, in %d samples, are filled with their training medians.", *counts)
+    return Table(inputs, table.samples, names)

@@ -1,0 +1,216 @@
+"""The commands. Each imports its work when it runs, so that `--help` is quick."""
+
+import io
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from fewmark._version import __version__
+from fewmark.cli.options import PANELS, given, names_of, with_settings
+from fewmark.errors import FewmarkError
+
+FAILED, INTERRUPTED = 1, 130
+
+_ONLY_FOR_EVALUATION = ("healthy", "subgroup", "leave_out", "covariates")
+_RUN = names_of(*PANELS)
+_FIT = names_of(
+    "inputs", "signature", "auto", "genetic", "beam", "anneal", "seed", "jobs", without=_ONLY_FOR_EVALUATION
+)
+_PREDICT = names_of(
+    "inputs", "normalize", without=(*_ONLY_FOR_EVALUATION, "split", "test_features", "test_samples")
+)
+_SCORE = names_of(
+    *("inputs", "folds", "specificity", "prevalence", "seed", "report"),
+    without=("covariates", "leave_out", "rank"),
+)
+
+Out = Annotated[Path, typer.Option(help="Folder for the results.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
+Config = Annotated[Path | None, typer.Option(help="YAML file of options, or a gpredomics param.yaml.")]
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    log = logging.getLogger("fewmark")
+    log.setLevel(logging.INFO)
+    log.addHandler(_ToStandardError())
+    try:
+        app(prog_name="fewmark")
+    except (FewmarkError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: there is not enough memory. Try fewer --jobs, or a larger machine")
+
+
+class _ToStandardError(logging.Handler):
+    """Looks the stream up each time, as a progress bar replaces it while it runs."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr, flush=True)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"fewmark {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find a biomarker signature of a few features, and evaluate it honestly."""
+
+
+@app.command()
+@with_settings(names_of("models", "seed", "jobs", "report"))
+def demo(out: Out = Path("fewmark-demo"), overwrite: Overwrite = False, **options: Any) -> None:
+    """Run the whole job on a simulated microbiome."""
+    from fewmark.api.demo import demo
+    from fewmark.cli.display import progress_display
+
+    with progress_display() as progress:
+        results = demo(out, overwrite=overwrite, progress=progress, **given(options))
+    _finish(results, out)
+
+
+@app.command()
+@with_settings(_RUN)
+def run(
+    features: Annotated[
+        list[Path] | None, typer.Argument(help="Feature tables, or a folder of them.")
+    ] = None,
+    out: Out = Path("fewmark-results"),
+    overwrite: Overwrite = False,
+    config: Config = None,
+    **options: Any,
+) -> None:
+    """Find a signature, evaluate it beside other models, and write a report."""
+    tables, options = _configured(features, config, _RUN, options)
+    from fewmark.api.run import run
+    from fewmark.cli.display import progress_display
+
+    with progress_display() as progress:
+        results = run(tables, out, overwrite=overwrite, progress=progress, **options)
+    _finish(results, out)
+
+
+@app.command()
+@with_settings(_FIT)
+def fit(
+    features: Annotated[Path | None, typer.Argument(help="Feature table.")] = None,
+    out: Out = Path("fewmark-signature"),
+    overwrite: Overwrite = False,
+    config: Config = None,
+    **options: Any,
+) -> None:
+    """Find a signature, without the evaluation."""
+    table, options = _configured(features, config, _FIT, options)
+    from fewmark.api.fit import fit
+    from fewmark.cli.display import show_fit
+
+    fitted = fit(table, out, overwrite=overwrite, **options)
+    show_fit(fitted, out)
+    raise typer.Exit(INTERRUPTED if fitted.interrupted else 0)
+
+
+@app.command()
+@with_settings(_PREDICT)
+def predict(
+    signature: Annotated[Path, typer.Argument(help="A signature.json.")],
+    features: Annotated[Path, typer.Argument(help="Feature table of the new samples.")],
+    out: Annotated[Path | None, typer.Option(help="File for the predictions; else they are printed.")] = None,
+    overwrite: Overwrite = False,
+    **options: Any,
+) -> None:
+    """Score new samples with a stored signature."""
+    from fewmark.api.predict import predict
+    from fewmark.cli.display import validation_lines
+
+    prediction = predict(signature, features, **given(options))
+    if out:
+        prediction.save(out, overwrite=overwrite)
+    print(f"Wrote {len(prediction.table)} predictions to {out}\n" if out else prediction.text(), end="")
+    if prediction.validation:
+        lines = validation_lines(
+            prediction.validation, "labelled samples (a fair test only if none was trained on)"
+        )
+        print(*lines, sep="\n", file=None if out else sys.stderr)
+
+
+@app.command()
+@with_settings(_SCORE)
+def score(
+    file: Annotated[Path, typer.Argument(help="Table with a row per sample.")],
+    score: Annotated[list[str], typer.Option(help="Column of scores, higher in cases. May be repeated.")],
+    out: Out = Path("fewmark-scores"),
+    overwrite: Overwrite = False,
+    **options: Any,
+) -> None:
+    """Give all the metrics for scores made elsewhere."""
+    from fewmark.api import run
+
+    _finish(run.score(file, score, out, overwrite=overwrite, **given(options)), out)
+
+
+@app.command()
+@with_settings(names_of("report"))
+def report(folder: Annotated[Path, typer.Argument(help="A results folder.")], **options: Any) -> None:
+    """Draw the report again from the stored results."""
+    from fewmark.api.results import redraw
+
+    print(f"Report: {redraw(folder, **given(options))}")
+
+
+@app.command()
+@with_settings(names_of("report"))
+def scoreboard(
+    folder: Annotated[Path, typer.Argument(help="Folder whose subfolders each hold a run.")],
+    overwrite: Overwrite = False,
+    **options: Any,
+) -> None:
+    """Compare separate runs on the same samples."""
+    from fewmark.api.results import join_runs
+
+    _finish(join_runs(folder, overwrite=overwrite, **given(options)), folder)
+
+
+@app.command()
+@with_settings(names_of("inputs"))
+def inspect(features: Annotated[list[Path], typer.Argument(help="Feature tables.")], **options: Any) -> None:
+    """Show how the files are understood, and what looks wrong."""
+    from fewmark.cli.display import show_inspection
+    from fewmark.cohort.inspection import inspect_files
+    from fewmark.settings import Settings
+
+    show_inspection(inspect_files(features, Settings.from_options(**given(options)).inputs))
+
+
+def _configured(
+    features: Any, config: Path | None, usable: list[str], options: dict[str, Any]
+) -> tuple[Any, Any]:
+    """The feature tables and the options. The command line wins over the config file."""
+    from fewmark.api.config import read_config
+
+    stored = read_config(config, usable, has_features=bool(features)) if config else {}
+    features = features or stored.get("features")
+    stored.pop("features", None)
+    if not features:
+        raise FewmarkError("Name a feature table, as in: fewmark run features.tsv --samples samples.tsv")
+    return features, stored | given(options)
+
+
+def _finish(results: Any, out: Path) -> None:
+    from fewmark.cli.display import show_results
+
+    show_results(results, out)
+    raise typer.Exit(FAILED if results.failed else 0)

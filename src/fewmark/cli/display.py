@@ -1,0 +1,163 @@
+"""What the commands print. Results go to standard output, and progress to standard error."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fewmark.cohort.scale import ACTIONS
+from fewmark.errors import listed
+from fewmark.metrics.estimate import Estimate
+
+if TYPE_CHECKING:
+    from fewmark.api.fit import Fitted
+    from fewmark.api.predict import Validation
+    from fewmark.cohort.inspection import Inspection, StudySummary
+    from fewmark.evaluation import Evaluation, Scoreboard
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[str, int, int], None]]:
+    """Bars on a terminal, and a line for each quarter of a stage in a log."""
+    if not sys.stderr.isatty():
+        yield _print_progress
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+    )
+    with Progress(*columns, console=Console(stderr=True)) as bars:
+
+        def advance(stage: str, done: int, total: int) -> None:
+            running = [task.id for task in bars.tasks if task.description == stage and not task.finished]
+            bars.update(running[0] if running else bars.add_task(stage), completed=done, total=total)
+
+        yield advance
+
+
+def show_results(results: "Evaluation | Scoreboard", out: Path) -> None:
+    from fewmark.evaluation import Evaluation
+
+    if isinstance(results, Evaluation):
+        _show_evaluation(results)
+    else:
+        _show_scoreboard(results)
+    print(f"\nReport: {out / 'report.html'}")
+
+
+def show_fit(fitted: "Fitted", out: Path) -> None:
+    signature, training = fitted.signature, fitted.signature.training
+    if fitted.interrupted:
+        print("\nInterrupted: this is the best signature so far.")
+    print(f"\nSignature of {len(signature)} features, from {fitted.n_evaluated:,} candidates\n{signature}\n")
+    if training:
+        print(f"Training AUC {training.auc:.3f}. That flatters it: `fewmark run` gives an honest figure.")
+    if fitted.test:
+        print(*validation_lines(fitted.test, "test samples"), sep="\n")
+    print(f"Signature: {out / 'signature.json'}\nPoints card: {out / 'signature.txt'}")
+
+
+def validation_lines(validation: "Validation", kind: str) -> Iterator[str]:
+    point = validation.point
+    yield f"On {validation.n_samples} {kind}, with 95% intervals:"
+    yield f"  AUC          {_explained(validation.auc)}"
+    yield f"  Sensitivity  {_explained(point.sensitivity)}, {point.tp} of {point.tp + point.fn} cases"
+    yield f"  Specificity  {_explained(point.specificity)}, {point.tn} of {point.tn + point.fp} controls"
+    if undecided := validation.n_undecided:
+        yield f"  Undecided    {undecided} ({undecided / validation.n_samples:.1%}), left out of both rates"
+
+
+def show_inspection(inspection: "Inspection") -> None:
+    for table in inspection.tables:
+        print(f"{table.file} ({table.format}): {table.n_samples} samples, {table.n_features} features")
+        facts = [
+            str(table.orientation),
+            ACTIONS[table.scale],
+            f"{table.n_gaps} values are missing.",
+            *table.notes,
+        ]
+        _print_indented(facts)
+    print("Samples")
+    _print_indented(_study_lines(inspection.study) if inspection.study else ["No labels were found."])
+    _print_indented([*inspection.notes, f"Annotations: {listed(inspection.annotations, 30) or 'none'}."])
+    warnings = [*(text for table in inspection.tables for text in table.warnings()), *inspection.warnings()]
+    print("To check" if warnings else "Nothing looks wrong.")
+    _print_indented(warnings)
+
+
+def _study_lines(study: "StudySummary") -> Iterator[str]:
+    control, case = study.class_names
+    classes = f"{study.n_cases} cases ({case}), {study.n_controls} controls ({control})"
+    yield f"{classes}, {study.n_unlabelled} unlabelled."
+    yield f"{study.n_subjects} subjects." if study.n_subjects else "Each sample is taken as its own subject."
+
+
+def _show_evaluation(evaluation: "Evaluation") -> None:
+    if signature := evaluation.signature:
+        print(f"\nSignature of {len(signature)} features\n{signature}")
+    cohort, is_trained = evaluation.cohort, evaluation.kind != "scores"
+    header = ["Model", f"{'Cross-validated ' * is_trained}AUC (95% CI), n={cohort.development.samples}"]
+    header += [f"Holdout AUC (95% CI), n={cohort.holdout.samples}"] if cohort.holdout else []
+    rows = [
+        [name, *(_with_interval(part.auc) for part in (model.cv, model.holdout) if part)]
+        for name, model in evaluation.models.items()
+    ]
+    _print_table(header, [*rows, *([name, "failed"] for name in evaluation.failed)])
+    if evaluation.cautions:
+        print("\nCautions")
+        _print_indented(caution.text for caution in evaluation.cautions)
+
+
+def _show_scoreboard(board: "Scoreboard") -> None:
+    rows = [
+        [
+            row.evaluator,
+            row.best_model or "failed",
+            _with_interval(Estimate(row.best_auc, row.best_auc_ci_lower, row.best_auc_ci_upper)),
+            _with_interval(Estimate(row.holdout_auc, row.holdout_auc_ci_lower, row.holdout_auc_ci_upper)),
+        ]
+        for row in board.rows
+    ]
+    if board.stacked:
+        model = board.stacked.models["stacked"]
+        rows.append(
+            ["all", model.name, *(_with_interval(part.auc) for part in (model.cv, model.holdout) if part)]
+        )
+    _print_table(["Table", "Best model", "Cross-validated AUC (95% CI)", "Holdout AUC (95% CI)"], rows)
+    _print_indented(f"Failed: {name}: {reason}" for name, reason in board.failed.items())
+
+
+def _with_interval(estimate: Estimate) -> str:
+    if estimate.value is None:
+        return "undefined"
+    return f"{estimate.value:.3f}" + (
+        "" if estimate.low is None else f" ({estimate.low:.3f} to {estimate.high:.3f})"
+    )
+
+
+def _explained(estimate: Estimate) -> str:
+    return _with_interval(estimate) + (f" ({estimate.reason})" if estimate.value is None else "")
+
+
+def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    lines = [header, *rows]
+    widths = [max(len(line[column]) for line in lines if column < len(line)) for column in range(len(header))]
+    print()
+    for line in lines:
+        print("   ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=False)).rstrip())
+
+
+def _print_indented(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(f"  {line}")
+
+
+def _print_progress(stage: str, done: int, total: int) -> None:
+    if done == 0 or 4 * done // total > 4 * (done - 1) // total:
+        print(f"{stage}: {done} of {total}", file=sys.stderr, flush=True)
