@@ -30,7 +30,7 @@ TEMPLATE = {
         "plot_bgcolor": "surface",
         "font": {"family": FONT, "size": 12, "color": "text"},
         "margin": {"l": 8, "r": 16, "t": 12, "b": 8},
-        "legend": {"orientation": "h", "x": 0, "xref": "container", "y": 1.01, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
         "hovermode": "closest",
         "hoverlabel": {
             "bgcolor": "raised",

@@ -37,7 +37,7 @@
     root.dataset.drawn = "false";
     timer = setTimeout(() => {
       const [nearest] = stale().sort((one, other) => distance(one) - distance(other));
-      if (nearest) draw(nearest).then(refresh);
+      if (nearest) Promise.resolve(nearest).then(draw).finally(refresh);
       else root.dataset.drawn = "true";
     });
   };

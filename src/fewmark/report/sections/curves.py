@@ -12,7 +12,7 @@ from fewmark.report.palette import Pen
 from fewmark.report.parts import Figure, Json, Numbers, Panel, View
 
 HEIGHT = 420
-_INSIDE = {"orientation": "v", "xref": "paper", "y": 0.03, "yanchor": "bottom", "font": {"size": 11}}
+_INSIDE = {"orientation": "v", "y": 0.03, "yanchor": "bottom", "font": {"size": 11}}
 
 
 def panels(context: Context) -> list[Panel]:
