@@ -1,6 +1,6 @@
 """Kinds of figure that several sections draw: intervals in rows, bars, and grids of numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from fewmark.metrics.estimate import Estimate
@@ -87,12 +87,11 @@ def forest(rows: Rows, series: Sequence[Series], measure: Measure, *, with_text:
         for row, estimate in enumerate(one.estimates)
     ]
     numbers = Numbers((rows.noun, "series", measure.title, "ci_lower", "ci_upper", "note"), listed)
-    width = 220 + 7 * max(map(len, rows.labels)) + layout.get("margin", {}).get("r", 0)
-    return Figure(data, layout, numbers, width)
+    return Figure(data, layout, numbers)
 
 
 def _intervals(rows: Rows, series: Series, y: list[float], measure: Measure) -> list[Json]:
-    """Error bars take one colour, so rows of several colours are a trace each, under a neutral legend entry."""
+    """Error bars take one colour, so each colour is a trace, under one neutral legend entry."""
     colours = series.row_colours or [series.pen.colour] * len(rows)
     group = {"legendgroup": plain(series.name)}
     traces = [drawing.points(series.name, [None], [None], drawing.dot(series.pen), **group)]
@@ -132,7 +131,7 @@ def margin_notes(places: Sequence[float], words: list[str]) -> Json:
     }
 
 
-def bars(rows: Rows, parts: dict[str, tuple[str, Sequence[float]]], axis: Json) -> Figure:
+def bars(rows: Rows, parts: Mapping[str, tuple[str, Sequence[float]]], axis: Json) -> Figure:
     """Stacked bars. `parts` gives each part's colour and lengths, by its name."""
     data = [
         {
@@ -159,7 +158,7 @@ def bars(rows: Rows, parts: dict[str, tuple[str, Sequence[float]]], axis: Json) 
         "yaxis": drawing.row_axis(rows.labels),
     }
     listed = list(zip(rows.names, *(lengths for _, lengths in parts.values()), strict=True))
-    return Figure(data, layout, Numbers((rows.noun, *parts), listed), drawing.NAMED_ROWS_WIDTH)
+    return Figure(data, layout, Numbers((rows.noun, *parts), listed))
 
 
 @dataclass(frozen=True)
@@ -202,7 +201,7 @@ def matrix(rows: Rows, columns: Rows, grid: Grid, *, row_height: float = 34) -> 
         "yaxis": drawing.row_axis(rows.labels),
     }
     listed = [(name, *values) for name, values in zip(rows.names, grid.values, strict=True)]
-    width = 8 * max(map(len, rows.labels)) + len(columns) * (
+    width = 7 * min(max(map(len, rows.labels)), 20) + len(columns) * (
         16 + 6 * max(len(w) for r in grid.words for w in r)
     )
     return Figure([cells, words], layout, Numbers((rows.noun, *columns.names), listed), width)

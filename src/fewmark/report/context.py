@@ -1,6 +1,6 @@
 """An evaluation as the report speaks of it: names, colours, and which model and stage come first."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from functools import cached_property
 
 from fewmark.evaluation.results.evaluation import Evaluation
@@ -22,11 +22,19 @@ KNOWN_MODELS = {
     "tabpfn": ("TabPFN", 5),
     "tabicl": ("TabICL", 6),
     COVARIATES: ("Covariates alone", 7),
-    COMBINED: ("Signature + covariates", 8),
+    COMBINED: ("Signature + covariates", 21),
     STACKED: ("Stacked", 12),
     "tabpfn_ft": ("TabPFN, fine-tuned", 13),
     "tabicl_ft": ("TabICL, fine-tuned", 14),
     "best_single": ("Best single model", 15),
+}
+_PHRASES = {
+    "signature": "the signature",
+    "lr": "logistic regression",
+    "rf": "the random forest",
+    "jury": "the jury",
+    STACKED: "the stacked model",
+    "best_single": "the best single model",
 }
 
 Judged = dict[str, Performance]  # by model
@@ -88,6 +96,10 @@ class Context:
     def full_title(self, model: str) -> str:
         return self.title(model) if self.is_trained else model
 
+    def phrase(self, model: str) -> str:
+        """The model's name inside a sentence."""
+        return _PHRASES.get(model, self.title(model)) if self.is_trained else model
+
     def pen(self, model: str) -> Pen:
         return Pen.numbered(
             KNOWN_MODELS[model][1] if self.is_trained else [*self.evaluation.models].index(model)
@@ -123,9 +135,11 @@ class Context:
         bodies = {stage: draw(self, self.judged(stage)) for stage in self.stages}
         return [View(body, stage, self.stage_title(stage)) for stage, body in bodies.items() if body]
 
-    def each_performance(self) -> Iterator[tuple[str, str, Performance]]:
-        """The key and label of a view for each model and stage, the headline one first."""
-        for name in dict.fromkeys((self.lead.name, *self.evaluation.models)):
-            for stage in self.stages:
-                label = f"{self.title(name)} · {self.stage_title(stage).lower()}"
-                yield f"{name}/{stage}", label, self.judged(stage)[name]
+    def by_model_and_stage(self, draw: Callable[["Context", str, Performance], Figure | None]) -> list[View]:
+        """The lead's headline stage comes first."""
+        return [
+            View(body, f"{name}/{stage}", f"{self.title(name)} · {self.stage_title(stage).lower()}")
+            for name in dict.fromkeys((self.lead.name, *self.evaluation.models))
+            for stage in self.stages
+            if (body := draw(self, name, self.judged(stage)[name]))
+        ]

@@ -21,6 +21,8 @@ _AXIS = {
     "gridcolor": "grid",
     "linecolor": "axis",
     "zeroline": False,
+    "ticks": "",
+    "ticklabelstandoff": 4,
     "tickfont": {"color": "muted"},
     "title": {"standoff": 10, "font": {"size": 12, "color": "muted"}},
 }
@@ -43,7 +45,6 @@ TEMPLATE = {
     }
 }
 LOW_TO_HIGH = [[0, "control"], [0.5, "axis"], [1, "case"]]
-NAMED_ROWS_WIDTH = 460
 
 
 def plain(text: str) -> str:
@@ -86,7 +87,6 @@ def _ticked(labels: Sequence[str]) -> Json:
         "tickvals": list(range(len(labels))),
         "ticktext": [plain(label) for label in labels],
         "tickfont": {"color": "text"},
-        "ticklabelstandoff": 6,
         "showgrid": False,
     }
 
@@ -196,7 +196,9 @@ def positions_among(values: Sequence[float | None]) -> list[float | None]:
 def swarm(values: ArrayLike, span: float, reach: float = 0.38) -> Floats:
     """Offsets that spread neighbouring points across a row, on an axis of length `span`."""
     bins = np.round(np.asarray(values, dtype=np.float64) / (span or 1) * 90)
-    place = pd.Series(bins).groupby(bins).cumcount().to_numpy()
+    # In order of value, the points of a bin would form arrowheads.
+    mixed = pd.Series(bins).sample(frac=1, random_state=0)
+    place = mixed.groupby(mixed).cumcount().sort_index().to_numpy()
     steps = (place + 1) // 2 * np.where(place % 2, 1, -1)
     return np.round(steps * reach / max(np.abs(steps).max(initial=0), 4), 3)
 
@@ -224,12 +226,7 @@ class Ruler:
     def axis(self, title: str, most_ticks: int = 6) -> Json:
         if self.decades is None:
             return axis(title, nticks=most_ticks + 1)
-        ticks = self.decades[:0:-1][:: len(self.decades) // most_ticks + 1]
-        return axis(
-            title,
-            tickvals=[self.decades[0] - 1, *ticks],
-            ticktext=[
-                "0",
-                *(general(10.0**tick) if abs(tick) < 4 else f"10<sup>{tick}</sup>" for tick in ticks),
-            ],
-        )
+        step = (len(self.decades) - 1) // most_ticks + 1
+        ticks = [tick for tick in self.decades[::-step] if tick - self.decades[0] + 1 >= step]
+        labels = [f"10<sup>{general(tick)}</sup>" for tick in ticks]
+        return axis(f"{title} (log scale)", tickvals=[self.decades[0] - 1, *ticks], ticktext=["0", *labels])

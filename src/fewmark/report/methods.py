@@ -7,9 +7,9 @@ from typing import Any
 from fewmark.evaluation.results.models import COMBINED, COVARIATES
 from fewmark.report.context import Context
 from fewmark.report.parts import Table
-from fewmark.report.scorecard import POINTS
+from fewmark.report.scorecard import term
 from fewmark.report.summary import rates
-from fewmark.report.wording import counted, given_percent, joined, p_statement, signed, decimal, with_interval
+from fewmark.report.wording import counted, decimal, given_percent, joined, p_statement, signed, with_interval
 from fewmark.settings import Settings
 
 _BASELINES = {
@@ -32,6 +32,11 @@ _SEARCHES = {
     "training {fit_metric}",
     "anneal": "The search was simulated annealing ({anneal_chains} chains of {anneal_steps} steps) that maximised "
     "the penalised training {fit_metric}",
+}
+_PRESELECTIONS = {
+    "wilcoxon": "the Wilcoxon rank-sum test",
+    "studentt": "Student’s t test",
+    "bayesian_fisher": "a Bayesian Fisher test",
 }
 _LANGUAGES = {
     "bin": "a sum",
@@ -100,7 +105,10 @@ def _design(context: Context) -> Iterator[str]:
         sizes = f"{counted(held.cases, 'case')} and {counted(held.controls, 'control')}"
         yield f"A {how} holdout of {sizes} was set aside and used only for the final evaluation."
     if not context.is_trained:
-        yield f"The {counted(len(evaluation.models), 'score')} had been computed beforehand and no model was trained."
+        yield (
+            f"The {counted(len(evaluation.models), 'score')} had been computed beforehand and no "
+            "model was trained."
+        )
         yield "A sample without a score was left out for that score." * (cohort.n_missing > 0)
         return
     rows = f"the other {cohort.development.samples:,} samples" if held else "all samples, with no holdout"
@@ -115,8 +123,10 @@ def _models(context: Context) -> Iterator[str]:
     evaluation, settings = context.evaluation, context.evaluation.settings
     if evaluation.kind == "stacked":
         yield (
-            f"The stacked model was a logistic regression on the log-odds of {evaluation.cohort.n_features} models "
-            "of several feature tables, learned from inner folds; it was compared with the single model that did "
+            "The stacked model was a logistic regression on the log-odds of "
+            f"{evaluation.cohort.n_features} models "
+            "of several feature tables, learned from inner folds; it was compared with the "
+            "single model that did "
             "best in cross-validation."
         )
     if evaluation.kind != "features":
@@ -124,18 +134,28 @@ def _models(context: Context) -> Iterator[str]:
     yield from _signature(context)
     if others := [_BASELINES[name] for name in evaluation.models if name in _BASELINES]:
         yield f"{'On the same folds we' if context.signature else 'We'} fitted {joined(others)}."
-    if weighted := [context.title(name) for name in evaluation.models if name in ("lr", "rf", "xgb")]:
-        yield f"{joined(weighted)} used balanced class weights, with probabilities then corrected to the training prevalence."
+    if weighted := [context.phrase(name) for name in evaluation.models if name in ("lr", "rf", "xgb")]:
+        yield (
+            f"Classes were weighted equally in {joined(weighted)}, and probabilities then corrected to the "
+            "training prevalence."
+        )
     if any(name.startswith("tab") for name in evaluation.models) and settings["max_gpu_features"]:
-        yield f"Foundation models were given at most {settings['max_gpu_features']} features, chosen inside each fold."
+        yield (
+            f"Foundation models were given at most {settings['max_gpu_features']} features, "
+            "chosen inside each fold."
+        )
     if evaluation.selection:
         yield (
-            f"For models other than a signature, features were first selected by {_SELECTIONS[settings['selection']]} "
+            "For models other than a signature, features were first selected by "
+            f"{_SELECTIONS[settings['selection']]} "
             f"(target {settings['top_percentile']:g}% of them)."
         )
     if evaluation.ablation:
         groups = counted(len(evaluation.ablation.groups), "group")
-        yield f"Subsets of {groups} of features were chosen by nested cross-validation ({evaluation.ablation.n_inner_folds} inner folds)."
+        yield (
+            f"Subsets of {groups} of features were chosen by nested cross-validation "
+            f"({evaluation.ablation.n_inner_folds} inner folds)."
+        )
     if COVARIATES in evaluation.models:
         combined = ", alone and stacked with the signature" * (COMBINED in evaluation.models)
         yield f"A logistic regression on {joined(evaluation.covariates)} was evaluated{combined}."
@@ -148,23 +168,38 @@ def _signature(context: Context) -> Iterator[str]:
     if signature is None:
         return
     yield f"We searched for a signature of at most {counted(settings['max_features'], 'feature')}."
+    are_abundances = signature.scale != "other" if settings["abundances"] is None else settings["abundances"]
+    filtered = (
+        f" that were present in at least {given_percent(settings['min_prevalence'])} of a class, "
+        f"with a mean fraction of at least {settings['min_mean']:g},"
+    ) * are_abundances
+    yield f"Candidate features{filtered} were ranked by {_PRESELECTIONS[settings['preselection']]}."
     named = settings | {"fit_metric": settings["fit_metric"].replace("auc", "AUC")}
     yield _SEARCHES.get(settings["search"], "The search was {search}").format_map(named) + "."
     yield (
         f"The final signature is {_LANGUAGES[signature.language]} over {counted(len(signature), 'feature')}, "
-        f"each entering as {POINTS[signature.data_type]}; its threshold was learned on the training samples."
+        f"each entering as {term(signature)}; its threshold was learned on the training samples."
     )
     if signature.interval:
         level = given_percent(1 - settings["threshold_ci_alpha"])
-        yield f"Scores within the threshold’s {level} interval ({settings['threshold_ci_n_bootstrap']} replicates) were also reported as undecided."
+        yield (
+            f"Scores within the threshold’s {level} interval ({settings['threshold_ci_n_bootstrap']} "
+            "replicates) were also reported as undecided."
+        )
     if signature.calibration and signature.calibration.validated:
-        yield "Scores were mapped to probabilities by a logistic curve learned on samples that the search had not seen."
+        yield (
+            "Scores were mapped to probabilities by a logistic curve learned on samples that the "
+            "search had not seen."
+        )
 
 
 def _statistics(context: Context) -> Iterator[str]:
     evaluation, lead = context.evaluation, context.lead
     if context.is_trained:
-        yield "Cross-validated metrics pool the out-of-fold predictions, and the best model was chosen on that AUC."
+        yield (
+            "Cross-validated metrics pool the out-of-fold predictions, and the best model was "
+            "chosen on that AUC."
+        )
     stages = {stage: context.judged(stage)[lead.name] for stage in context.stages}
     methods = [
         f"{context.stage_title(stage).lower()}: {one.auc_method}"
@@ -173,7 +208,8 @@ def _statistics(context: Context) -> Iterator[str]:
     ]
     yield f"95% intervals of the AUC come from 1,000 stratified bootstrap draws ({'; '.join(methods)})."
     is_repeated = evaluation.cohort.labelled.subjects < evaluation.cohort.labelled.samples
-    yield f"Proportions have Clopper-Pearson intervals{', on an effective sample size that allows for repeated samples' * is_repeated}."
+    allowance = ", on an effective sample size that allows for repeated samples" * is_repeated
+    yield f"Proportions have Clopper-Pearson intervals{allowance}."
     tests = {
         "DeLong": "DeLong’s test",
         "subject bootstrap": "a t test on the subject bootstrap’s standard error",
@@ -181,11 +217,11 @@ def _statistics(context: Context) -> Iterator[str]:
     if used := list(dict.fromkeys(tests[pair.difference.method] for pair in evaluation.comparisons)):
         yield f"AUCs were compared by {' or '.join(used)}, without correction for multiplicity."
     if aims := [given_percent(one.target) for one in lead.cv.locked]:
-        own = " other than the signature’s own" * bool(context.signature)
-        applied = ", then applied unchanged to the holdout" * bool(lead.holdout)
+        own = " (the signature used its own)" * bool(context.signature)
         yield (
-            f"Thresholds{own} were set by Youden’s index, and to aim at {joined(aims)} specificity, "
-            f"on other samples than those judged{applied}."
+            f"Headline thresholds were set by Youden’s index{own}, and further ones to aim at {joined(aims)} "
+            "specificity; each fold was judged with thresholds from the other folds"
+            f"{', and the holdout with those of the development set' * bool(lead.holdout)}."
         )
     yield from _further(context)
 
@@ -193,26 +229,40 @@ def _statistics(context: Context) -> Iterator[str]:
 def _further(context: Context) -> Iterator[str]:
     evaluation, lead = context.evaluation, context.lead
     if lead.repeats:
-        yield f"The cross-validation was run {len(lead.repeats.aucs)} times on different folds; the first is reported."
+        yield (
+            f"The cross-validation was run {len(lead.repeats.aucs)} times on different folds; the "
+            "first is reported."
+        )
     if lead.permutation:
-        yield f"The whole procedure was repeated on {len(lead.permutation.null_aucs)} permutations of the labels."
+        yield (
+            f"The whole procedure was repeated on {len(lead.permutation.null_aucs)} "
+            "permutations of the labels."
+        )
     if study := evaluation.leave_out:
-        yield f"Each of {len(study.groups)} groups by {study.column} was left out in turn and predicted from the others."
+        yield (
+            f"Each of {len(study.groups)} groups by {study.column} was left out in turn and "
+            "predicted from the others."
+        )
     if evaluation.subgroups:
-        yield f"Subgroups by {joined(one.column for one in evaluation.subgroups)} were examined without refitting."
+        yield (
+            f"Subgroups by {joined(one.column for one in evaluation.subgroups)} were examined "
+            "without refitting."
+        )
 
 
 def _results(context: Context) -> Iterator[str]:
     stage, lead, rival = context.stages[0], context.lead, context.rival
     performance = context.judged(stage)[lead.name]
     where = "On the holdout" if stage == "holdout" else f"In {context.stage_title(stage).lower()}"
-    subject = "the signature" if context.signature else context.full_title(lead.name)
-    yield f"{where}, {subject} had an AUC of {with_interval(performance.auc, decimal, '95% CI ')}."
+    yield (
+        f"{where}, {context.phrase(lead.name)} had an AUC of "
+        f"{with_interval(performance.auc, decimal, '95% CI ')}."
+    )
     if performance.headline:
         yield f"At its threshold it had {rates(performance.headline).replace(', ', ' and ')}."
     if rival and (found := context.evaluation.difference(lead.name, rival.name, stage)):
         tested = "" if found.p_value is None else f", {p_statement(found.p_value)}"
         yield (
-            f"Its AUC minus that of {context.full_title(rival.name)} was "
+            f"Its AUC minus that of {context.phrase(rival.name)} was "
             f"{with_interval(found.estimate, signed, '95% CI ')}{tested}."
         )

@@ -7,13 +7,14 @@ from fewmark.report.context import Context
 from fewmark.report.parts import Json
 from fewmark.signature import Signature
 from fewmark.signature.card import Card, Entry
+from fewmark.signature.transforms import RANK_STEPS, exactly
 
-POINTS = {
+_TERMS = {
     "raw": "its value",
-    "prev": "1 if it is present, else 0",
-    "log": "the logarithm of its value",
-    "zscore": "its standardised value",
-    "rank": "its percentile among the training samples",
+    "prev": "1 if its value is above {epsilon}, else 0",
+    "log": "ln(max(x, {epsilon}) / {epsilon}), x being its value",
+    "zscore": "its z-score among the training samples",
+    "rank": "its training percentile, in up to {steps} steps",
     "cut": "1 if it is above its cut point, else 0",
 }
 
@@ -24,6 +25,7 @@ class Line:
 
     entry: Entry
     short: str
+    condition: str
     weight: str
     bar: float
     place: int
@@ -53,15 +55,28 @@ def scorecard(context: Context) -> Scorecard | None:
         Line(
             entry=entry,
             short=context.short(entry.feature),
+            condition=entry.steps[-1].condition.removeprefix("x ") * (signature.data_type in ("prev", "cut")),
             weight=entry.side or f"{entry.coefficient:+d}".replace("-", "−"),
             bar=round(100 * abs(entry.coefficient) / heaviest, 1),
             place=places.index(entry.feature),
         )
         for entry in card.entries
     ]
-    weighted = "" if signature.language == "ratio" else "its weight × "
-    rule = f"A feature’s points are {weighted}{POINTS[signature.data_type]}."
-    return Scorecard(card, lines, rule, _unit(signature), signature.formula(), _calculator(signature, result))
+    return Scorecard(
+        card, lines, _rule(signature), _unit(signature), signature.formula(), _calculator(signature, result)
+    )
+
+
+def term(signature: Signature) -> str:
+    """What the data type makes of a feature."""
+    return _TERMS[signature.data_type].format(epsilon=exactly(signature.epsilon), steps=RANK_STEPS)
+
+
+def _rule(signature: Signature) -> str:
+    is_ratio = signature.language == "ratio"
+    if signature.data_type in ("prev", "cut"):
+        return f"A feature above the value shown gives {'1 point' if is_ratio else 'its weight as points'}."
+    return f"A feature’s points are {'' if is_ratio else 'its weight × '}{term(signature)}."
 
 
 def _unit(signature: Signature) -> str:

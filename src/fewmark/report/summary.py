@@ -1,5 +1,6 @@
 """The first screen, as plain words and numbers."""
 
+import re
 from dataclasses import dataclass
 
 from fewmark.evaluation.results.models import Performance, Stage
@@ -19,6 +20,7 @@ class Gauge:
     value: float
     low: float
     high: float
+    colour: str
     labels: tuple[str, str, str]  # of the left end, the middle and the right end
 
 
@@ -41,6 +43,7 @@ class Summary:
     difference: Tile | None
     operating_point: Tile | None
     cautions: list[str]
+    abbreviations: str  # of the models that the cautions name
 
     @property
     def tiles(self) -> list[Tile]:
@@ -58,6 +61,15 @@ def summarise(context: Context) -> Summary:
         difference=_difference(context, stage),
         operating_point=_operating_point(context, stage, performance),
         cautions=[caution.text for caution in context.evaluation.cautions],
+        abbreviations=_abbreviations(context),
+    )
+
+
+def _abbreviations(context: Context) -> str:
+    words = {word for caution in context.evaluation.cautions for word in re.findall(r"\w+", caution.text)}
+    named = [name for name in context.evaluation.models if context.is_trained and name in words]
+    return "; ".join(
+        f"{name}: {context.title(name)}" for name in named if name != context.title(name).lower()
     )
 
 
@@ -96,32 +108,46 @@ def _accuracy(context: Context, stage: Stage, performance: Performance) -> Tile:
     elif lead.holdout:
         remarks.append(f"The holdout gives no AUC: {lead.holdout.auc.reason}.")
     if stage == "cv" and context.is_trained:
-        remarks.append("Cross-validated intervals are somewhat too narrow where the signal is weak.")
+        remarks.append(
+            "Each fold had its own model. The interval is somewhat too narrow if the signal is weak."
+        )
     if lead.permutation:
-        remarks.append(f"Against shuffled labels, {wording.p_statement(lead.permutation.p_value)}.")
+        remarks.append(
+            f"Cross-validation against shuffled labels: {wording.p_statement(lead.permutation.p_value)}."
+        )
     if not context.signature and context.evaluation.kind != "stacked" and context.rival:
         flattery = "" if stage == "holdout" else ", which flatters it"
-        remarks.append(f"Picked as the best in {context.stage_title('cv').lower()}{flattery}.")
-    gauge = _gauge(performance.auc, 0, 1, ("0", "chance", "1"))
+        remarks.append(f"Picked as the best {_picked_on(context)}{flattery}.")
+    gauge = _gauge(context, performance.auc, 0, 1, ("0", "chance", "1"))
     title = "AUC on the holdout" if stage == "holdout" else f"AUC in {context.stage_title(stage).lower()}"
     return Tile(title, {"": Cell.of(performance.auc)}, remarks, gauge)
 
 
+def _picked_on(context: Context) -> str:
+    if context.is_trained:
+        return "in cross-validation"
+    return "on the development set" if context.evaluation.cohort.holdout else "on these samples"
+
+
 def _difference(context: Context, stage: Stage) -> Tile | None:
     rival = context.rival
-    found = rival and context.evaluation.difference(context.lead.name, rival.name, stage)
+    found = context.evaluation.difference(context.lead.name, rival.name, stage) if rival else None
     if rival is None or found is None:
         return None
-    theirs, estimate = context.judged(stage)[rival.name].auc, found.estimate
-    role = "best black box" if context.signature else "next best"
-    chosen = f"{context.title(rival.name)}, picked in {context.stage_title('cv').lower()}"
+    ours, theirs = (context.judged(stage)[model.name] for model in (context.lead, rival))
     here = "on the holdout" if stage == "holdout" else "there"
-    reach = max(0.1, *(round(abs(end or 0) + 0.05, 1) for end in (estimate.low, estimate.high)))
+    picked = f"{context.title(rival.name)}, picked {_picked_on(context)}"
+    remarks = [_verdict(found), f"{picked}, has an AUC of {decimal(theirs.auc.value)} {here}."]
+    if any(found.n_samples < one.n_cases + one.n_controls for one in (ours, theirs)):
+        remarks.append(f"The difference is on the {counted(found.n_samples, 'sample')} with both scores.")
+    estimate = found.estimate
+    reach = max(0.1, *(round(abs(end or 0) + 0.06, 1) for end in (estimate.low, estimate.high)))
+    role = "best single model" if context.evaluation.kind == "stacked" else "next best"
     return Tile(
-        "Against the best single model" if context.evaluation.kind == "stacked" else f"Against the {role}",
+        f"Against the {'best black box' if context.signature else role}",
         {"": Cell.of(estimate, signed)},
-        [_verdict(found), f"{chosen}, has an AUC of {decimal(theirs.value)} {here}."],
-        _gauge(estimate, -reach, reach, ("worse", "equal", "better")),
+        remarks,
+        _gauge(context, estimate, -reach, reach, ("worse", "equal", "better")),
     )
 
 
@@ -135,14 +161,16 @@ def _verdict(difference: Difference) -> str:
     return f"No clear difference in AUC ({p}), but a loss of up to {decimal(-estimate.low)} is not ruled out."
 
 
-def _gauge(estimate: Estimate, start: float, end: float, labels: tuple[str, str, str]) -> Gauge | None:
+def _gauge(
+    context: Context, estimate: Estimate, start: float, end: float, labels: tuple[str, str, str]
+) -> Gauge | None:
     if estimate.value is None or estimate.low is None or estimate.high is None:
         return None
     value, low, high = (
         round(100 * (number - start) / (end - start), 1)
         for number in (estimate.value, estimate.low, estimate.high)
     )
-    return Gauge(value, low, high, labels)
+    return Gauge(value, low, high, context.pen(context.lead.name).colour, labels)
 
 
 def _operating_point(context: Context, stage: Stage, performance: Performance) -> Tile | None:
@@ -154,7 +182,8 @@ def _operating_point(context: Context, stage: Stage, performance: Performance) -
         f"Specificity · {point.tn:,} of {counted(point.tn + point.fp, 'control')}": point.specificity,
     }
     remarks = [
-        f"With the threshold set for {wording.given_percent(locked.target)} specificity: {rates(locked.point)}."
+        f"With the threshold set for {wording.given_percent(locked.target)} specificity: "
+        f"{rates(locked.point)}."
         for locked in performance.locked[:1]
     ]
     if decided := performance.decided:

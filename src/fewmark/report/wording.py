@@ -41,13 +41,13 @@ def percent(share: float | None) -> str:
     """Only all is 100%, and only none is 0%.
 
     >>> percent(0.9333), percent(0.9996), percent(1), percent(0.95)
-    ('93.3%', '>99.9%', '100%', '95%')
+    ('93.3%', '>99.9%', '100%', '95.0%')
     """
     if share is None:
         return UNDEFINED
     if 0 < share < 0.0005 or 0.9995 <= share < 1:
         return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{round(100 * share, 1):g}%"
+    return f"{share:.{0 if share in (0, 1) else 1}%}"
 
 
 def given_percent(share: float) -> str:

@@ -21,8 +21,34 @@
   const stale = () =>
     [...document.querySelectorAll(".view:not([hidden]) .plot")].filter((plot) => drawnAs.get(plot) !== wanted(plot));
 
+  // Breaks a long label near its middle, and never inside an entity.
+  const inTwoLines = (label) => {
+    const letters = label.match(/&#\d+;|./gsu) ?? [];
+    if (letters.length <= 16) return label;
+    const cost = (letter, place) => Math.abs(place + 1 - letters.length / 2) + (" _.".includes(letter) ? 0 : 7);
+    const costs = letters.map(cost);
+    const cut = costs.indexOf(Math.min(...costs)) + 1;
+    return `${letters.slice(0, cut).join("")}<br>${letters.slice(cut).join("")}`;
+  };
+
+  // On a phone, labels take two lines and margins give up their notes, which hovering still shows.
+  const narrowed = ({ margin, ...layout }, data) => {
+    const labels = layout.yaxis.ticktext;
+    if (!labels) return layout;
+    const legendLines = layout.showlegend === false ? 0 : data.filter((one) => one.name && one.showlegend !== false).length;
+    return {
+      ...layout,
+      font: { size: 10 },
+      height: Math.max(layout.height, 80 + 28 * labels.length) + 16 * legendLines,
+      annotations: margin ? [] : layout.annotations,
+      yaxis: { ...layout.yaxis, ticktext: labels.map(inTwoLines) },
+    };
+  };
+
   const draw = (plot) => {
-    const { data, layout } = JSON.parse(plot.closest(".view").querySelector("script").textContent);
+    const { data, layout: full } = JSON.parse(plot.closest(".view").querySelector("script").textContent);
+    const layout = matchMedia("screen and (max-width: 640px)").matches ? narrowed(full, data) : full;
+    plot.style.height = `${layout.height}px`;
     // A finger on a figure should scroll the page.
     const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom";
     const whole = { data, layout: { ...layout, template, dragmode, width: plot.clientWidth } };

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from fewmark.metrics.decision import Sweep
+from fewmark.evaluation.results.models import Performance
 from fewmark.metrics.roc import RocCurve
 from fewmark.report import drawing, wording
 from fewmark.report.context import Context, Judged
@@ -12,11 +12,10 @@ from fewmark.report.palette import Pen
 from fewmark.report.parts import Figure, Json, Numbers, Panel, View
 
 HEIGHT = 420
-_INSIDE = {"orientation": "v", "y": 0.03, "yanchor": "bottom", "font": {"size": 11}}
 
 
 def panels(context: Context) -> list[Panel]:
-    lead = context.title(context.lead.name)
+    lead = context.phrase(context.lead.name)
     return [
         Panel(
             "roc",
@@ -36,13 +35,14 @@ def panels(context: Context) -> list[Panel]:
             "calibration",
             "Calibration",
             "Points on the diagonal mean that probabilities can be taken at face value; "
-            f"larger points hold more samples, and bars are 95% intervals of {lead}.",
-            context.by_stage(_calibration),
+            "larger points hold more samples, and bars are 95% intervals.",
+            context.by_model_and_stage(_calibration),
         ),
         Panel(
             "decision_curve",
             "Decision curves",
-            "A model is worth using at the risk thresholds where it lies above both treating all and treating none.",
+            "A model is worth using at the risk thresholds where it lies above both treating all "
+            "and treating none.",
             context.by_stage(_net_benefit) + _at_prevalence(context),
         ),
         Panel(
@@ -50,11 +50,7 @@ def panels(context: Context) -> list[Panel]:
             "Moving the threshold",
             "What each threshold would have given on these samples; one that is picked from this figure "
             "needs new samples to confirm it.",
-            [
-                View(_sweep(context, one.sweep), key, label)
-                for key, label, one in context.each_performance()
-                if one.sweep
-            ],
+            context.by_model_and_stage(_sweep),
         ),
     ]
 
@@ -63,6 +59,12 @@ def _curve(context: Context, model: str, x: Sequence[float], y: Sequence[float],
     width = 3 if model == context.lead.name else 1.6
     name = f"{context.title(model)}  {figure}".strip()
     return drawing.line(name, x, y, context.pen(model), width, legendgroup=plain(model))
+
+
+def _with_legend(n_models: int) -> Json:
+    """Above the curves, since inside it would hide those of weak models."""
+    legend = {"orientation": "v", "tracegroupgap": 0, "font": {"size": 11}}
+    return {"height": HEIGHT + 19 * n_models, "showlegend": True, "legend": legend}
 
 
 def _listed(context: Context, model: str, *columns: Sequence[object]) -> list[tuple[object, ...]]:
@@ -82,8 +84,8 @@ def _roc(context: Context, judged: Judged) -> Figure | None:
         if point and point.specificity.value is not None:
             marker = drawing.dot(context.pen(name), 10, line={"color": "surface", "width": 1.5})
             tip = hover(plain(context.title(name)), "Operating point: %{x:.1%}, %{y:.1%}")
-            x, y = [1 - point.specificity.value], [point.sensitivity.value]
-            data.append(drawing.points(name, x, y, marker, hovertemplate=tip, **group))
+            place = [1 - point.specificity.value], [point.sensitivity.value]
+            data.append(drawing.points(name, *place, marker, hovertemplate=tip, **group))
         for part, x, y in (
             ("curve", roc.fpr, roc.tpr),
             ("ci_lower", roc.band_fpr, roc.band_low),
@@ -91,11 +93,9 @@ def _roc(context: Context, judged: Judged) -> Figure | None:
         ):
             listed += _listed(context, name, [part] * len(x), x, y)
     layout = {
-        "height": HEIGHT,
+        **_with_legend(len(judged)),
         "xaxis": share_axis("1 − specificity"),
         "yaxis": share_axis("Sensitivity"),
-        "showlegend": True,
-        "legend": _INSIDE | {"x": 0.99, "xanchor": "right", "tracegroupgap": 0},
     }
     numbers = Numbers(("model", "line", "false_positive_rate", "sensitivity"), listed)
     return Figure(data, layout, numbers) if listed else None
@@ -124,46 +124,39 @@ def _precision_recall(context: Context, judged: Judged) -> Figure | None:
             data.append(trace | {"line": trace["line"] | {"shape": "hv"}})
             listed += _listed(context, name, curve.recall, curve.precision)
     layout = {
-        "height": HEIGHT,
+        **_with_legend(len(judged)),
         "xaxis": share_axis("Recall (sensitivity)"),
         "yaxis": share_axis("Precision (PPV)"),
-        "showlegend": True,
-        "legend": (_INSIDE | {"x": 0.03} if share > 0.3 else {}) | {"tracegroupgap": 0},
     }
     return Figure(data, layout, Numbers(("model", "recall", "precision"), listed)) if listed else None
 
 
-def _calibration(context: Context, judged: Judged) -> Figure | None:
-    data, listed = [drawing.reference("Perfect", [0, 1], [0, 1])], []
-    for name, performance in judged.items():
-        if not (bins := performance.calibration):
-            continue
-        pen, is_lead = context.pen(name), name == context.lead.name
-        observed = [one.value for one in bins.observed]
-        sizes = [round(4 + 16 * (count / sum(bins.counts)) ** 0.5, 1) for count in bins.counts]
-        tip = hover(
-            plain(context.title(name)), "Predicted %{x:.1%}, observed %{y:.1%}", "%{customdata} samples"
-        )
-        trace = drawing.line(context.title(name), bins.predicted, observed, pen, 2.5 if is_lead else 1)
-        trace |= {"mode": "lines+markers", "customdata": bins.counts, "hovertemplate": tip}
-        trace |= {"marker": drawing.dot(pen, opacity=1, line={"width": 0}) | {"size": sizes}}
-        data.append(
-            trace
-            | (
-                {"error_y": drawing.error_bars(bins.observed, pen.colour) | {"thickness": 0.8}}
-                if is_lead
-                else {"opacity": 0.6}
-            )
-        )
-        bounds = [one.low for one in bins.observed], [one.high for one in bins.observed]
-        listed += _listed(context, name, bins.predicted, observed, *bounds, bins.counts)
+def _calibration(context: Context, model: str, performance: Performance) -> Figure | None:
+    if (bins := performance.calibration) is None:
+        return None
+    pen, observed = context.pen(model), [one.value for one in bins.observed]
+    sizes = [round(6 + 18 * (count / sum(bins.counts)) ** 0.5, 1) for count in bins.counts]
+    trace = drawing.points(
+        context.title(model),
+        bins.predicted,
+        observed,
+        drawing.dot(pen, opacity=1, line={"width": 0}) | {"size": sizes},
+        error_y=drawing.error_bars(bins.observed, pen.colour) | {"thickness": 1},
+        customdata=bins.counts,
+        hovertemplate=hover("Predicted %{x:.1%}, observed %{y:.1%}", "Samples: %{customdata}"),
+    )
     layout = {
         "height": HEIGHT,
         "xaxis": share_axis("Predicted probability", range=[-0.03, 1.03]),
         "yaxis": share_axis("Observed share of cases", range=[-0.04, 1.04]),
+        "showlegend": False,
     }
-    numbers = Numbers(("model", "predicted", "observed", "ci_lower", "ci_upper", "samples"), listed)
-    return Figure(data, layout, numbers) if listed else None
+    listed = [
+        (predicted, one.value, one.low, one.high, count)
+        for predicted, one, count in zip(bins.predicted, bins.observed, bins.counts, strict=True)
+    ]
+    numbers = Numbers(("predicted", "observed", "ci_lower", "ci_upper", "samples"), listed)
+    return Figure([drawing.reference("Perfect", [0, 1], [0, 1]), trace], layout, numbers)
 
 
 def _at_prevalence(context: Context) -> list[View]:
@@ -188,6 +181,7 @@ def _net_benefit(context: Context, judged: Judged, field: str = "decision_curve"
     data.append(drawing.reference("Treat none", [0, 1], [0, 0], showlegend=True))
     layout = {
         "height": HEIGHT,
+        "legend": {"tracegroupgap": 0},
         "xaxis": share_axis("Risk at which one would act"),
         "yaxis": axis("Net benefit", range=[-0.15 * first.prevalence, 1.08 * first.prevalence]),
     }
@@ -199,8 +193,10 @@ def _net_benefit(context: Context, judged: Judged, field: str = "decision_curve"
     return Figure(data, layout, Numbers(("model", "threshold", "net_benefit", "treat_all"), listed))
 
 
-def _sweep(context: Context, sweep: Sweep) -> Figure:
-    rates = {
+def _sweep(context: Context, model: str, performance: Performance) -> Figure | None:
+    if (sweep := performance.sweep) is None:
+        return None
+    rates: dict[str, tuple[Pen, Sequence[float | None]]] = {
         "Sensitivity": (Pen("case"), sweep.sensitivity),
         "Specificity": (Pen("control"), sweep.specificity),
         "PPV": (Pen("text", "dot"), sweep.ppv),

@@ -28,7 +28,8 @@ def panels(context: Context) -> list[Panel]:
     beeswarm = Panel(
         "beeswarm",
         "How each feature moves the prediction",
-        "Each dot is a sample, coloured by the feature’s value; dots to the right were pushed towards case.",
+        "Each dot is a sample’s contribution (SHAP value), coloured by the feature’s value; "
+        "those to the right push towards case.",
         [
             View(_beeswarm(context, one), name, context.title(name), _scope(one))
             for name, one in explained.items()
@@ -45,7 +46,8 @@ def panels(context: Context) -> list[Panel]:
     waterfalls = Panel(
         "waterfall",
         "One sample at a time",
-        "From the baseline, each feature pushes the most confident true or false positive up or down to its output.",
+        "From the baseline, each feature pushes the most confident true or false positive up or "
+        "down to its output.",
         [_waterfall(context, name, one, fall) for name, one in explained.items() for fall in one.waterfalls],
     )
     importance = Panel(
@@ -107,7 +109,7 @@ def _beeswarm(context: Context, explanation: Explanation) -> Figure:
         "shapes": [*drawing.stripes(len(effects)), drawing.rule(0)],
         "showlegend": False,
     }
-    return Figure(data, layout, Numbers(("feature", "value", "contribution"), listed), 600)
+    return Figure(data, layout, Numbers(("feature", "value", "contribution"), listed))
 
 
 def _dependences(context: Context, model: str, explanation: Explanation) -> list[View]:
@@ -125,7 +127,8 @@ def _dependence(context: Context, model: str, explanation: Explanation, effect: 
     some = _thinning(explanation)
     values, y = effect.values[some], effect.contributions[some]
     ruler, marker, columns = Ruler.of(values), drawing.dot(context.pen(model), 7), {effect.feature: values}
-    if partner := next((one for one in explanation.effects if one.feature == effect.interacts_with), None):
+    partner = next((one for one in explanation.effects if one.feature == effect.interacts_with), None)
+    if partner and not _is_additive(context, model):
         bar = drawing.low_high_bar(context.short(partner.feature)) | {"len": 230}
         marker = _SHADED | {"color": _shades(partner.values[some]), "size": 7, "colorbar": bar}
         columns[partner.feature] = partner.values[some]
@@ -139,6 +142,11 @@ def _dependence(context: Context, model: str, explanation: Explanation, effect: 
     return Figure(
         [drawing.points("", ruler(values), y, marker, customdata=values, hovertemplate=tip)], layout, numbers
     )
+
+
+def _is_additive(context: Context, model: str) -> bool:
+    """Such a model has no interactions to show."""
+    return model == "lr" or (model == "signature" and getattr(context.signature, "language", "") != "ratio")
 
 
 def _waterfall(context: Context, model: str, explanation: Explanation, fall: Waterfall) -> View:
@@ -169,9 +177,7 @@ def _waterfall(context: Context, model: str, explanation: Explanation, fall: Wat
         "shapes": [drawing.rule(fall.base), drawing.rule(fall.output)],
     }
     listed = [("baseline", None, fall.base), *steps, ("output", None, fall.output)]
-    figure = Figure(
-        [trace], layout, Numbers(("step", "value", "contribution"), listed), drawing.NAMED_ROWS_WIDTH
-    )
+    figure = Figure([trace], layout, Numbers(("step", "value", "contribution"), listed))
     who = f"Sample {context.evaluation.samples.ids[fall.sample]}. " if context.show_ids else ""
     note = (
         f"{who}From a baseline of {general(fall.base)} to an output of {general(fall.output)}; "

@@ -31,7 +31,7 @@ def panels(context: Context, result: SignatureResult) -> list[Panel]:
         Panel(
             "family",
             "The family of best models",
-            f"The training rows cannot tell {result.family.size} signatures apart; "
+            f"{result.family.size} signatures fit the training rows about equally well; "
             "features that they share are better supported than those that they swap.",
             _family(context, result.family, marked) if result.family.size > 1 else [],
             is_wide=True,
@@ -62,7 +62,7 @@ def _family(context: Context, family: Family, marked: str) -> list[View]:
     note = marked + _rest(len(family.frequencies))
     rows = _rows(context, [one.feature for one in family.frequencies[:MOST_ROWS]])
     fits = [member.fit for member in family.members if member.fit is not None]
-    fitted = f"Training fits run from {wording.decimal(min(fits))} to {wording.decimal(max(fits))}, "
+    fitted = f"Their training fits run from {wording.decimal(min(fits))} to {wording.decimal(max(fits))}, "
     lost = dict(list(family.permutation_importance.items())[:MOST_ROWS])
     title = "Training AUC lost when the feature is shuffled"
     importance = charts.bars(
@@ -70,7 +70,7 @@ def _family(context: Context, family: Family, marked: str) -> list[View]:
     )
     shares = _frequencies(context, family.frequencies, "Share of the family")
     return [
-        View(_members(rows, family.members), "weights", "Weights", f"{fitted}and flatter the models. {note}"),
+        View(_members(rows, family.members), "weights", "Weights", f"{fitted}which flatters them. {note}"),
         View(shares, "frequency", "Frequency", note),
         View(importance, "importance", "Importance", note),
     ]
@@ -79,7 +79,8 @@ def _family(context: Context, family: Family, marked: str) -> list[View]:
 def _members(rows: Rows, members: list[Member]) -> Figure:
     weights = [[member.coefficients.get(name, 0) for member in members] for name in rows.names]
     names = [
-        f"model {place}: {one.language}, {one.data_type}, {wording.counted(len(one.coefficients), 'feature')}, "
+        f"model {place}: {one.language}, {one.data_type}, "
+        f"{wording.counted(len(one.coefficients), 'feature')}, "
         f"training fit {wording.decimal(one.fit)}"
         for place, one in enumerate(members, 1)
     ]
@@ -111,7 +112,7 @@ def _by_size(context: Context, result: SignatureResult) -> Figure:
         "bgcolor": "surface",
     }
     layout = {
-        "height": 380,
+        "height": max(380, drawing.rows_height(min(len(result.fold_frequencies), MOST_ROWS), 20)),
         "xaxis": drawing.axis("Features in the signature", tick0=0, dtick=1 + max(sizes) // 12),
         "yaxis": drawing.axis("Cross-validated AUC"),
         "shapes": [drawing.rule(chosen)],

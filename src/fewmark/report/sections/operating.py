@@ -1,5 +1,7 @@
 """What the models call at their thresholds."""
 
+from math import log10
+
 from fewmark.evaluation.results.models import Performance
 from fewmark.metrics.estimate import Estimate
 from fewmark.metrics.operating import OperatingPoint
@@ -12,18 +14,13 @@ from fewmark.report.wording import UNDEFINED, counted, general, given_percent, p
 
 
 def panels(context: Context) -> list[Panel]:
-    confusions = [
-        View(_confusion(one.headline), key, label)
-        for key, label, one in context.each_performance()
-        if one.headline
-    ]
     return [
         Panel(
             "confusion",
             "Confusion matrix",
             "Calls against the truth at the headline threshold, which these samples had no part in choosing; "
             "percentages are of the row.",
-            confusions,
+            context.by_model_and_stage(_confusion),
         ),
         Panel(
             "locked",
@@ -36,7 +33,9 @@ def panels(context: Context) -> list[Panel]:
         Panel(
             "operating_points",
             "Operating points",
-            "Every threshold comes from other samples than those it is judged on; small figures are 95% intervals.",
+            "Every threshold was set on other samples than these, the headline one to "
+            "balance sensitivity and "
+            "specificity; small figures are 95% intervals.",
             context.by_stage(_points),
             is_wide=True,
         ),
@@ -51,7 +50,9 @@ def panels(context: Context) -> list[Panel]:
     ]
 
 
-def _confusion(point: OperatingPoint) -> Figure:
+def _confusion(context: Context, model: str, performance: Performance) -> Figure | None:
+    if (point := performance.headline) is None:
+        return None
     counts = [[point.tp, point.fn], [point.fp, point.tn]]
     shares = [[count / sum(row) if sum(row) else None for count in row] for row in counts]
     words = [
@@ -77,7 +78,7 @@ def _locked(context: Context) -> list[View]:
                     "Specificity", "diamond-open", {n: one.specificity for n, one in points.items()}
                 ),
             ]
-            measure = charts.Measure("Achieved (the dotted line is the aim)", percent, first.target)
+            measure = charts.Measure("Achieved (dotted line: the aim)", percent, first.target)
             figure = charts.forest(context.model_rows(points), series, measure, with_text=True)
             aim = given_percent(first.target)
             label = f"{aim} specificity · {context.stage_title(stage).lower()}"
@@ -103,7 +104,7 @@ def _points(context: Context, judged: Judged) -> Table | None:
         "FP",
         "TN",
     ]
-    rows = []
+    rows: list[list[Cell | str]] = []
     for name, kind, point in named:
         values = point.at_prevalence or point
         rates: list[Estimate] = [point.sensitivity, point.specificity, values.ppv, values.npv]
@@ -125,7 +126,11 @@ def _threshold(context: Context, name: str, point: OperatingPoint, is_locked: bo
         return ""
     model = context.evaluation.models[name]
     unit = "probability" if is_locked and model.are_probabilities else model.threshold_unit
-    return f"{unit} ≥ {general(point.threshold, 8 if unit == 'score' else 4)}"
+    if unit == "probability" and point.threshold > 1:
+        return "above every probability"
+    # Near 1, a probability needs more digits to say anything.
+    digits = 8 if unit == "score" else 4 + int(-log10(max(1 - point.threshold, 1e-13)))
+    return f"{unit} ≥ {general(point.threshold, digits)}"
 
 
 def _on_curve(context: Context, judged: Judged) -> Table | None:

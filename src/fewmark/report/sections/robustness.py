@@ -1,6 +1,7 @@
-"""Whether performance holds: across folds, against shuffled labels, without feature groups, across studies."""
+"""Whether performance holds: across folds, on shuffled labels, by feature group and across studies."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def panels(context: Context) -> list[Panel]:
 def _folds(context: Context) -> Panel:
     models = context.evaluation.models
     by_fold = {name: (one.fold_aucs, f"SD {decimal(one.auc_std)}") for name, one in models.items()}
-    views = [View(_strips(context, by_fold, "One fold"), "folds", "Folds")]
+    views = [View(_strips(context, by_fold, "One fold"), "folds", "Folds" * bool(context.lead.repeats))]
     repeated = {
         name: (one.repeats.aucs, f"mean {decimal(one.repeats.mean)}, SD {decimal(one.repeats.std)}")
         for name, one in models.items()
@@ -34,7 +35,10 @@ def _folds(context: Context) -> Panel:
     if repeated:
         note = "Each dot is the whole cross-validation again, on new folds."
         views.append(View(_strips(context, repeated, "One repeat"), "repeats", "Repeats", note))
-    guide = "Widely scattered dots mean that the AUC depends on which samples are drawn; the bar is the pooled AUC."
+    guide = (
+        "Widely scattered dots mean that the AUC depends on which samples are drawn; the bar "
+        "is the pooled AUC."
+    )
     return Panel("spread", "AUC of each fold", guide, views)
 
 
@@ -51,7 +55,7 @@ def _permutations(context: Context) -> Panel:
     return Panel("permutations", "Against shuffled labels", guide, views)
 
 
-def _strips(context: Context, runs: dict[str, tuple[Sequence[float | None], str]], noun: str) -> Figure:
+def _strips(context: Context, runs: Mapping[str, tuple[Sequence[float | None], str]], noun: str) -> Figure:
     """Each model's AUCs in several runs, with a remark, beside its cross-validated AUC."""
     pooled = [context.evaluation.models[name].cv.auc.value for name in runs]
     span = float(np.ptp([area for aucs, _ in runs.values() for area in (*aucs, *pooled) if area is not None]))
@@ -78,9 +82,7 @@ def _strips(context: Context, runs: dict[str, tuple[Sequence[float | None], str]
         "showlegend": False,
         **charts.margin_notes(range(len(runs)), [remark for _, remark in runs.values()]),
     }
-    return Figure(
-        data, layout, Numbers(("model", "run", "auc", "pooled_auc"), listed), drawing.NAMED_ROWS_WIDTH
-    )
+    return Figure(data, layout, Numbers(("model", "run", "auc", "pooled_auc"), listed))
 
 
 def _ablation(context: Context, ablation: Ablation) -> Panel:
@@ -103,8 +105,9 @@ def _subsets(context: Context, model: str, ablation: Ablation, folds: list[Ablat
     words = [
         [decimal(fold.scores.get(name)) + " ★" * (fold.winner == name) for fold in folds] for name in names
     ]
-    lowest = min((score for row in scores for score in row if score is not None), default=0)
-    shades = [[None if one is None else (one - lowest) / (1 - lowest or 1) for one in row] for row in scores]
+    known = [score for row in scores for score in row if score is not None] or [0.0]
+    lowest, span = min(known), max(known) - min(known) or 1
+    shades = [[None if one is None else (one - lowest) / span for one in row] for row in scores]
     rows = Rows("subset", names, [f"{shortened(name)} ({size:,})" for name, size in ablation.subsets.items()])
     numbers = [str(fold + 1) for fold in range(len(folds))]
     columns = Rows("fold", [f"fold {number}" for number in numbers], numbers)
@@ -155,4 +158,7 @@ def _transfer(context: Context, model: str, study: LeaveOut, transfer: Transfer)
     aucs = [[estimate.value for estimate in row] for row in transfer.matrix]
     labels = [*map(shortened, study.groups)]
     rows, columns = (Rows(noun, study.groups, labels) for noun in ("trained on", "tested on"))
-    return charts.auc_matrix(rows, columns, aucs, context.pen(model).colour)
+    figure = charts.auc_matrix(rows, columns, aucs, context.pen(model).colour)
+    return replace(
+        figure, layout=figure.layout | {"yaxis": figure.layout["yaxis"] | drawing.axis("Trained on")}
+    )

@@ -8,7 +8,7 @@ from fewmark.metrics.estimate import Estimate
 from fewmark.report import charts
 from fewmark.report.context import KNOWN_MODELS
 from fewmark.report.palette import Pen
-from fewmark.report.parts import Cell, Figure, Panel, Table, View, filled
+from fewmark.report.parts import Cell, Figure, Panel, Table, View
 from fewmark.report.sections.validation import STAGE_SYMBOLS
 from fewmark.report.wording import percent, shortened, with_interval
 
@@ -20,10 +20,16 @@ def headline(board: Scoreboard) -> str:
 
 def verdict(board: Scoreboard) -> str:
     best = board.rows[0]
-    found = f"Its best model, {_model(best).text}, has a cross-validated AUC of {with_interval(_cv(best))}"
+    found = f"Its best model ({_model(best).text}) has a cross-validated AUC of {with_interval(_cv(best))}"
     if best.holdout_auc is None:
-        return f"{found}. Picking the best of several flatters that figure, and there is no holdout AUC to check it."
-    return f"{found}, which picking the best flatters. On the holdout it has {with_interval(_holdout(best))}."
+        return (
+            f"{found}. Picking the best of several flatters that figure, and there is no "
+            "holdout AUC to check it."
+        )
+    return (
+        f"{found}. Picking the best flatters that figure, but not its holdout AUC of "
+        f"{with_interval(_holdout(best))}."
+    )
 
 
 def href(path: str) -> str:
@@ -33,30 +39,33 @@ def href(path: str) -> str:
 
 def panels(board: Scoreboard, links: Mapping[str, str]) -> list[Panel]:
     finished = [row for row in board.rows if row.best_model]
-    rows = charts.Rows(
-        "table", [row.evaluator for row in finished], [shortened(row.evaluator) for row in finished]
-    )
-    shown = {
-        "tables": (
+    names = [row.evaluator for row in finished]
+    rows = charts.Rows("table", names, [*map(shortened, names)])
+    return [
+        Panel(
+            "tables",
             "Feature tables",
-            "Each table by its best model in cross-validation, where sensitivity and specificity also come from; "
-            "a name opens that table’s own report.",
-            _table(board, links),
+            "Each table by its best model in cross-validation, where sensitivity and specificity also come "
+            "from; a name opens that table’s own report.",
+            [View(_table(board, links))],
+            is_wide=True,
         ),
-        "best": (
+        Panel(
+            "best",
             "Each table’s best model",
-            "Tables whose 95% intervals overlap much cannot be ranked with confidence; colours are the models.",
-            _best(finished, rows),
+            "Tables whose 95% intervals overlap much cannot be ranked with confidence; "
+            "colours are the models.",
+            [View(_best(finished, rows))],
+            is_wide=True,
         ),
-        "grid": (
+        Panel(
+            "grid",
             "Every model on every table",
             "Cross-validated AUCs, on the same samples and folds.",
-            _grid(finished, rows),
+            [View(_grid(finished, rows))],
+            is_wide=True,
         ),
-    }
-    return filled(
-        Panel(key, title, guide, [View(body)], is_wide=True) for key, (title, guide, body) in shown.items()
-    )
+    ]
 
 
 def _cv(row: ScoreboardRow) -> Estimate:

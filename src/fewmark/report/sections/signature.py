@@ -40,14 +40,15 @@ def panels(context: Context) -> list[Panel]:
     values = Panel(
         "values",
         "Abundance by class" if signature.scale != "other" else "Values by class",
-        "Boxes hold the middle half of the training samples, and lines reach from the 5th to the 95th percentile.",
+        "Boxes hold the middle half of the training samples, and lines reach from the 5th to "
+        "the 95th percentile.",
         [View(_values(context, features, rows), note=cut)],
     )
     heatmap = Panel(
         "heatmap",
         "Samples in order of score",
         "Each column is a sample, with its true class on top; "
-        "features that raise the score come first and should brighten to the right.",
+        "features that raise the score come first and should gain colour to the right.",
         _heatmaps(context, signature, result, features, rows),
         is_wide=True,
     )
@@ -78,7 +79,7 @@ def _distribution(context: Context, signature: Signature, result: SignatureResul
     for place, (title, colour, rows) in enumerate(groups):
         scores = [result.scores[row] for row in rows]
         x = ruler(scores)
-        marker = {"color": colour, "size": 7 if len(rows) < 300 else 4, "opacity": 0.85}
+        marker = {"color": colour, "size": 7 if len(ids) < 800 else 4, "opacity": 0.85}
         trace = drawing.points(
             title, x, significant(place + drawing.swarm(x, span)), marker, showlegend=False
         )
@@ -97,7 +98,7 @@ def _distribution(context: Context, signature: Signature, result: SignatureResul
         "legend": {"traceorder": "normal"},
     }
     numbers = Numbers(("group", "score", "sample_id")[: 2 + context.show_ids], listed)
-    return Figure(data, layout, numbers, drawing.NAMED_ROWS_WIDTH)
+    return Figure(data, layout, numbers)
 
 
 def _decision_marks(signature: Signature, ruler: Ruler, n_rows: int) -> list[Json]:
@@ -152,7 +153,7 @@ def _values(context: Context, features: list[SignatureFeature], rows: Rows) -> F
         "yaxis": drawing.row_axis(rows.labels),
         "shapes": drawing.stripes(len(rows)),
     }
-    return Figure(data, layout, Numbers(("feature", "class", *_QUANTILES), listed), drawing.NAMED_ROWS_WIDTH)
+    return Figure(data, layout, Numbers(("feature", "class", *_QUANTILES), listed))
 
 
 def _spread(quantiles: list[float]) -> str:
@@ -248,7 +249,9 @@ def _heatmap(
         "y": [-1.7, -0.7],
         "colorscale": [[0, "control"], [1, "case"]],
         "showscale": False,
-        "text": [[plain(", ".join((name, f"score {score:.6g}", *ids))) for name, score, *ids in about]],
+        "text": [
+            [plain(", ".join(map(str, (name, f"score {score:.6g}", *ids)))) for name, score, *ids in about]
+        ],
         "hovertemplate": hover("%{text}"),
     }
     key = [
@@ -261,7 +264,7 @@ def _heatmap(
     layout = {
         "height": drawing.rows_height(len(rows) + 1, 20),
         "xaxis": drawing.axis(
-            "From the lowest score to the highest; the line is the threshold",
+            "Rising score (line: threshold)",
             range=[-0.5, len(shown) - 0.5],
             showticklabels=False,
             showgrid=False,
@@ -270,4 +273,4 @@ def _heatmap(
     }
     header = (*("class", "score", "sample_id")[: 2 + context.show_ids], *rows.names)
     listed = [(*sample, *column) for sample, column in zip(about, zip(*values, strict=True), strict=True)]
-    return Figure([*data, shades | classes, *key], layout, Numbers(header, listed), 700)
+    return Figure([*data, shades | classes, *key], layout, Numbers(header, listed))

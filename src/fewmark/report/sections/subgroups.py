@@ -65,7 +65,7 @@ def _behind(group: Subgroup, field: str) -> str:
 
 
 def _counts(context: Context, table: SubgroupTable) -> Table:
-    rows = [
+    rows: list[list[Cell | str]] = [
         [
             Cell(shortened(group.level), full=group.level),
             context.cell(name),

@@ -46,9 +46,15 @@ def auc_panel(context: Context) -> Panel:
     ]
     figure = charts.forest(context.model_rows(context.evaluation.models), series, charts.AUC, with_text=True)
     if len(stages) == 1:
-        guide = "The chance that a case outscores a control, with its 95% interval: 0.5 is chance and 1 is perfect."
+        guide = (
+            "The chance that a case outscores a control, with its 95% interval: 0.5 is "
+            "chance and 1 is perfect."
+        )
         return Panel("auc", "AUC of each model", guide, [View(figure)], is_wide=True)
-    guide = "A holdout AUC far below the other suggests that the model will not carry over; lines are 95% intervals."
+    guide = (
+        "A holdout AUC far below the other suggests that the model will not carry over; lines "
+        "are 95% intervals."
+    )
     return Panel("auc", f"{context.stage_title('cv')} against holdout", guide, [View(figure)], is_wide=True)
 
 
@@ -110,7 +116,10 @@ def _differences(context: Context, stage: Stage) -> View | None:
     figure = charts.forest(
         Rows("pair", names, labels), [series], charts.Measure("Difference in AUC", signed, 0), with_text=True
     )
-    note = f"Test: {wording.joined(dict.fromkeys(one.method for one in found.values()))}, not corrected for the number of pairs."
+    note = (
+        f"Test: {wording.joined(dict.fromkeys(one.method for one in found.values()))}, not corrected for "
+        "the number of pairs."
+    )
     if stage == "cv" and context.is_trained:
         note += (
             " In cross-validation, intervals and p-values are somewhat too narrow where the signal is weak."
