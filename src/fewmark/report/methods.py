@@ -26,12 +26,12 @@ _SEARCHES = {
     "auto": "The search averaged many boosting runs, each on random offers of features, and took the small "
     "integer-weighted score that imitates that average best, unless a shorter formula fitted clearly better; "
     "where few formulas are possible it tries them all instead",
-    "genetic": "The search was a genetic algorithm ({population_size} models, at most {generations} generations) "
-    "that maximised the penalised training {fit_metric}",
+    "genetic": "The search was a genetic algorithm ({population_size} models, at most {generations} "
+    "generations) that maximised the penalised training {fit_metric}",
     "beam": "The search was a {beam_method} beam search (width {beam_width}) that maximised the penalised "
     "training {fit_metric}",
-    "anneal": "The search was simulated annealing ({anneal_chains} chains of {anneal_steps} steps) that maximised "
-    "the penalised training {fit_metric}",
+    "anneal": "The search was simulated annealing ({anneal_chains} chains of {anneal_steps} steps) "
+    "that maximised the penalised training {fit_metric}",
 }
 _PRESELECTIONS = {
     "wilcoxon": "the Wilcoxon rank-sum test",
@@ -188,7 +188,7 @@ def _signature(context: Context) -> Iterator[str]:
         )
     if signature.calibration and signature.calibration.validated:
         yield (
-            "Scores were mapped to probabilities by a logistic curve learned on samples that the "
+            "Scores were mapped to probabilities by a rising curve learned on samples that the "
             "search had not seen."
         )
 

@@ -84,8 +84,8 @@ def _roc(context: Context, judged: Judged) -> Figure | None:
         if point and point.specificity.value is not None:
             marker = drawing.dot(context.pen(name), 10, line={"color": "surface", "width": 1.5})
             tip = hover(plain(context.title(name)), "Operating point: %{x:.1%}, %{y:.1%}")
-            place = [1 - point.specificity.value], [point.sensitivity.value]
-            data.append(drawing.points(name, *place, marker, hovertemplate=tip, **group))
+            trace = drawing.points(name, [1 - point.specificity.value], [point.sensitivity.value], marker)
+            data.append(trace | group | {"hovertemplate": tip})
         for part, x, y in (
             ("curve", roc.fpr, roc.tpr),
             ("ci_lower", roc.band_fpr, roc.band_low),

@@ -19,6 +19,7 @@ MOST_FEATURES = 40
 MOST_HEATMAP_SAMPLES = 600
 CLASSES = ("control", "case")
 _SET_TITLES = {"holdout": "Holdout", "development": "Training"}
+_OWN_SCALES = drawing.axis("Each on its own scale", range=[-0.3, 1.4], showticklabels=False, showgrid=False)
 _QUANTILES = ("5%", "25%", "median", "75%", "95%")
 
 
@@ -126,34 +127,36 @@ def _values(context: Context, features: list[SignatureFeature], rows: Rows) -> F
     pooled = [[q for part in _by_class(one) if part for q in part.quantiles] or [0.0] for one in features]
     is_shared = context.evaluation.cohort.scale != "other"
     ruler = Ruler.of([value for values in pooled for value in values])
-
-    def placed(row: int, quantiles: list[float]) -> list[float]:
-        lowest, span = min(pooled[row]), float(np.ptp(pooled[row])) or 1
-        return ruler(quantiles) if is_shared else significant((np.array(quantiles) - lowest) / span)
-
     data, listed = [], []
     for label in (1, 0):
         title = context.class_titles[label]
         known = {row: part.quantiles for row, one in enumerate(features) if (part := _by_class(one)[label])}
-        boxes = [placed(row, quantiles) for row, quantiles in known.items()]
+        boxes = [ruler(box) if is_shared else _within(pooled[row], box) for row, box in known.items()]
         words = [f"{in_full(rows.names[row])}<br>{_spread(quantiles)}" for row, quantiles in known.items()]
         data += _boxes(title, CLASSES[label], [row + (0.19, -0.19)[label] for row in known], boxes, words)
         listed += [(rows.names[row], title, *quantiles) for row, quantiles in known.items()]
-    axis = ruler.axis("Fraction of the sample")
-    if not is_shared:
-        axis = drawing.axis(
-            "Each feature on its own scale", range=[-0.22, 1.22], showticklabels=False, showgrid=False
-        )
-        for x, end, side in ((-0.02, min, "middle left"), (1.02, max, "middle right")):
-            ends = [wording.general(end(values), 3) for values in pooled]
-            data.append(drawing.texts([x] * len(rows), range(len(rows)), ends, side))
     layout = {
         "height": drawing.rows_height(len(rows), 26),
-        "xaxis": axis,
+        "xaxis": ruler.axis("Fraction of the sample") if is_shared else _OWN_SCALES,
         "yaxis": drawing.row_axis(rows.labels),
         "shapes": drawing.stripes(len(rows)),
     }
-    return Figure(data, layout, Numbers(("feature", "class", *_QUANTILES), listed))
+    numbers = Numbers(("feature", "class", *_QUANTILES), listed)
+    return Figure(data if is_shared else data + _ends(pooled), layout, numbers)
+
+
+def _within(row: list[float], quantiles: list[float]) -> list[float]:
+    ruler = Ruler.of(row)
+    return significant((np.array(ruler(quantiles)) - min(ruler(row))) / (np.ptp(ruler(row)) or 1))
+
+
+def _ends(pooled: list[list[float]]) -> list[Json]:
+    lowest = [wording.general(min(row), 3) for row in pooled]
+    highest = [wording.general(max(row), 3) + " (log)" * bool(Ruler.of(row).decades) for row in pooled]
+    return [
+        drawing.texts([x] * len(pooled), range(len(pooled)), words, side)
+        for x, words, side in ((-0.02, lowest, "middle left"), (1.02, highest, "middle right"))
+    ]
 
 
 def _spread(quantiles: list[float]) -> str:

@@ -1,0 +1,199 @@
+import csv
+import html
+import io
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from fewmark.evaluation.results.cohort import FeatureTable, SampleList
+from fewmark.report import render_report, render_scoreboard, summary_html
+from fewmark.report.wording import ShortNames
+from fewmark.settings.report import ReportSettings
+
+
+def rendered(evaluation, **settings):
+    return render_report(evaluation, ReportSettings(**settings))
+
+
+def stored(results):
+    return type(results).from_dict(json.loads(json.dumps(results.to_dict(), allow_nan=False)))
+
+
+def words(page, section):
+    part = page.split(f'<section id="{section}">')[1].split("</section>")[0]
+    return " ".join(
+        html.unescape(re.sub(r"<script.*?</script>|<[^>]*>", " ", part)).replace("−", "-").split()
+    )
+
+
+def sections(page):
+    return re.findall(r'<section id="(\w+)">', page)
+
+
+def test_stored_results_give_the_same_page(evaluation):
+    is_same = rendered(evaluation) == rendered(stored(evaluation))
+    assert is_same
+    assert summary_html(evaluation) == summary_html(stored(evaluation))
+
+
+def test_no_value_shows_as_none_or_nan(evaluation):
+    page = rendered(evaluation)
+    assert not re.findall(r"\b(?:None|nan|inf)\b", " ".join(words(page, name) for name in sections(page)))
+
+
+def test_sections_with_nothing_to_show_are_left_out(result):
+    everything = ["summary", "signature", "validation", "subgroups", "explanations", "cohort", "methods"]
+    assert sections(rendered(result("full"))) == everything
+    assert sections(rendered(result("two_scores"))) == ["summary", "validation", "cohort", "methods"]
+
+
+def test_first_screen_gives_the_holdout_figures_of_results_json(result):
+    flat, text = result("full").to_dict(), words(rendered(result("full")), "summary")
+
+    def reading(key, style):
+        value, low, high = (format(flat[key + end], style) for end in ("", "_ci_lower", "_ci_upper"))
+        return f"{value.replace('100.0%', '100%')} 95% CI {low} to {high.removesuffix('100.0%')}"
+
+    assert reading("holdout_signature_auc", ".3f") in text
+    assert reading("holdout_auc_delta_signature_lr", "+.3f") in text
+    assert reading("holdout_signature_locked_sensitivity", ".1%") in text
+    assert reading("holdout_signature_locked_specificity", ".1%") in text
+    assert flat["cautions"]
+    assert all(caution in text for caution in flat["cautions"])
+    assert result("full").signature.card().decision in text
+
+
+def test_the_rival_is_not_chosen_on_the_holdout(result):
+    found = result("scores")
+    ranked = sorted(found.models.values(), key=lambda model: -(model.cv.auc.value or 0))
+    held = {name: replace(model, holdout=ranked[0].cv) for name, model in found.models.items()}
+    held[ranked[1].name] = replace(ranked[1], holdout=found.models["flat"].cv)
+    pairs = [replace(pair, stage="holdout") for pair in found.comparisons]
+    text = words(rendered(replace(found, models=held, comparisons=pairs)), "summary")
+    assert f"{ranked[1].name}, picked on these samples, has an AUC of 0.500 on the holdout" in text
+
+
+@pytest.mark.parametrize("name", ["studies", "one_class_holdout"])
+def test_without_a_holdout_auc_the_headline_says_cross_validated(result, name):
+    found = result(name)
+    lead = found.models.get("signature") or found.models["lr"]
+    assert f"cross-validated AUC of {lead.cv.auc.value:.3f}" in words(rendered(found), "summary")
+
+
+def test_a_failed_model_is_marked_and_has_no_number(result):
+    page = rendered(result("foundation"))
+    assert "tabicl failed" in words(page, "summary")
+    assert "TabICL failed – – –" in words(page, "validation")
+    assert "not completed: TabICL" in words(page, "methods")
+
+
+def test_methods_say_what_ran_and_nothing_else(result):
+    full, studies, scores = (
+        words(rendered(result(name)), "methods") for name in ("full", "studies", "scores")
+    )
+    for phrase in ("boosting runs", "holdout of", "subject bootstrap", "undecided", "training medians"):
+        assert phrase in full
+        assert phrase not in studies + scores
+    for phrase in (
+        "nested cross-validation",
+        "3 permutations",
+        "run 2 times",
+        "left out in turn",
+        "union of",
+    ):
+        assert phrase in studies
+        assert phrase not in full + scores
+    assert "no model was trained" in scores
+    beam = replace(result("full"), settings=result("full").settings | {"search": "beam", "beam_width": 7})
+    assert "forward beam search (width 7)" in words(rendered(beam), "methods")
+
+
+def test_ids_stay_out_unless_asked_for(result, unpacked):
+    found = result("full")
+    found = replace(found, samples=replace(found.samples, left_out={"no values": ["PRIVATE-GONE"]}))
+    hidden, shown = rendered(found), rendered(found, show_ids=True)
+    assert not re.findall(r"PRIVATE[-\d]", hidden + "".join(unpacked(hidden)) + summary_html(found))
+    assert [name for name in ("PRIVATE-GONE", *found.samples.ids) if name not in shown] == []
+
+
+@pytest.mark.parametrize("name", ["full", "scores", "studies"])
+def test_downloads_hold_no_formula(result, name, unpacked, awkward):
+    tables = unpacked(rendered(result(name)), "data-packed")
+    cells = {cell for table in tables for row in csv.reader(io.StringIO(table), "excel-tab") for cell in row}
+    assert {f"'{awkward.formula}", awkward.script} <= cells
+    assert not [cell for cell in cells if re.match(r"[=+@]|-(?![\d.e-]+$)", cell)]
+
+
+def test_notebook_summary_is_small_and_inert(result):
+    fragment = summary_html(result("full"))
+    assert f"{result('full').models['lr'].holdout.auc.value:.3f}" in fragment
+    assert "&lt;script&gt;" in fragment
+    assert not re.findall("<script|<style|<b>%", fragment)
+    assert len(fragment) < 20_000
+
+
+def test_scoreboard_links_each_table_and_marks_a_failed_one(result):
+    board, links = (
+        result("scoreboard"),
+        {"javascript:b": "javascript:b/report.html", "stacked": "s/report.html"},
+    )
+    page = render_scoreboard(board, ReportSettings(), links)
+    is_same = page == render_scoreboard(stored(board), ReportSettings(), links)
+    assert is_same
+    assert re.findall('<a href="([^#"]+)"', page.split("</main>")[0]) == [
+        "javascript%3Ab/report.html",
+        "s/report.html",
+    ]
+    assert f"{board.rows[0].holdout_auc:.3f}" in words(page, "summary")
+    assert "constant failed 2 – –" in words(page, "scoreboard")
+    assert sections(render_scoreboard(replace(board, stacked=None), ReportSettings(), {}))[-1] == "scoreboard"
+
+
+def test_a_large_report_stays_under_ten_megabytes(result):
+    found, random, n, p = result("full"), np.random.default_rng(0), 5000, 20_000
+
+    def numbers(size):
+        return [float(f"{number:.5g}") for number in random.random(size)]
+
+    def grown(model):
+        effects = [replace(one, values=numbers(500), contributions=numbers(500)) for one in model.effects * 4]
+        return replace(model, samples=list(range(500)), effects=effects)
+
+    lr = replace(found.models["lr"], explanation=grown(found.models["lr"].explanation))
+    names = [f"k__Bacteria|p__Firmicutes|c__Clostridia|o__Eubacteriales|g__Genus|s__{x}" for x in numbers(p)]
+    features = [replace(found.signature_result.features[0], values=numbers(n)) for _ in range(20)]
+    large = replace(
+        found,
+        models=found.models | dict.fromkeys(("lr", "rf", "xgb"), lr),
+        subgroups=[],
+        samples=SampleList(
+            ids=[""] * n,
+            labels=[0, 1] * (n // 2),
+            sets=(["development"] * 4 + ["holdout"]) * (n // 5),
+            folds=[0] * n,
+            left_out={},
+        ),
+        signature_result=replace(
+            found.signature_result,
+            scores=random.normal(size=n).tolist(),
+            features=features + [replace(one, values=numbers(n)) for one in found.signature_result.features],
+        ),
+        feature_qc=FeatureTable(
+            feature=names,
+            n_missing=[0] * p,
+            pct_missing=[0.0] * p,
+            is_zero_variance=[False] * p,
+            **{name: numbers(p) for name in ("univariate_auc", "mutual_info", "p_value", "fdr")},
+        ),
+    )
+    assert len(rendered(large).encode()) < 10_000_000
+
+
+def test_names_that_shorten_alike_stay_apart():
+    short = ShortNames()
+    names = ["f__A;g__unclassified", "f__B;g__unclassified", "x" * 30 + "1" + "x" * 30, "x" * 61]
+    assert len({short(name) for name in names}) == 4
+    assert short(names[0]) == "unclassified"
