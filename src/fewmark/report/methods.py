@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from fewmark.evaluation.results.models import COMBINED, COVARIATES
+from fewmark.models.foundation import FOUNDATION_MODELS
+from fewmark.models.registry import FORMULA_MODELS, WEIGHTED_MODELS
 from fewmark.report.context import Context
 from fewmark.report.parts import Table
 from fewmark.report.scorecard import term
@@ -134,12 +136,12 @@ def _models(context: Context) -> Iterator[str]:
     yield from _signature(context)
     if others := [_BASELINES[name] for name in evaluation.models if name in _BASELINES]:
         yield f"{'On the same folds we' if context.signature else 'We'} fitted {joined(others)}."
-    if weighted := [context.phrase(name) for name in evaluation.models if name in ("lr", "rf", "xgb")]:
+    if weighted := [context.phrase(name) for name in evaluation.models if name in WEIGHTED_MODELS]:
         yield (
             f"Classes were weighted equally in {joined(weighted)}, and probabilities then corrected to the "
             "training prevalence."
         )
-    if any(name.startswith("tab") for name in evaluation.models) and settings["max_gpu_features"]:
+    if any(name in FOUNDATION_MODELS for name in evaluation.models) and settings["max_gpu_features"]:
         yield (
             f"Foundation models were given at most {settings['max_gpu_features']} features, "
             "chosen inside each fold."
@@ -169,10 +171,11 @@ def _signature(context: Context) -> Iterator[str]:
         return
     yield f"We searched for a signature of at most {counted(settings['max_features'], 'feature')}."
     are_abundances = signature.scale != "other" if settings["abundances"] is None else settings["abundances"]
-    filtered = (
-        f" that were present in at least {given_percent(settings['min_prevalence'])} of a class, "
-        f"with a mean fraction of at least {settings['min_mean']:g},"
-    ) * are_abundances
+    limits = [
+        f"{name} {settings[name]:g}" for name in ("min_prevalence", "min_mean") if settings[name] is not None
+    ]
+    given = f" ({', '.join(limits)})" if limits else ""
+    filtered = f" that passed filters on prevalence and mean abundance{given}" if are_abundances else ""
     yield f"Candidate features{filtered} were ranked by {_PRESELECTIONS[settings['preselection']]}."
     named = settings | {"fit_metric": settings["fit_metric"].replace("auc", "AUC")}
     yield _SEARCHES.get(settings["search"], "The search was {search}").format_map(named) + "."
@@ -217,7 +220,8 @@ def _statistics(context: Context) -> Iterator[str]:
     if used := list(dict.fromkeys(tests[pair.difference.method] for pair in evaluation.comparisons)):
         yield f"AUCs were compared by {' or '.join(used)}, without correction for multiplicity."
     if aims := [given_percent(one.target) for one in lead.cv.locked]:
-        own = " (the signature used its own)" * bool(context.signature)
+        formulas = [context.phrase(name) for name in FORMULA_MODELS if name in evaluation.models]
+        own = f" (except for {joined(formulas)})" if formulas and context.is_trained else ""
         yield (
             f"Headline thresholds were set by Youden’s index{own}, and further ones to aim at {joined(aims)} "
             "specificity; each fold was judged with thresholds from the other folds"

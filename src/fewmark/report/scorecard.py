@@ -7,7 +7,7 @@ from fewmark.report.context import Context
 from fewmark.report.parts import Json
 from fewmark.signature import Signature
 from fewmark.signature.card import Card, Entry
-from fewmark.signature.transforms import RANK_STEPS, exactly
+from fewmark.signature.transforms import exactly
 
 _TERMS = {
     "raw": "its value",
@@ -69,7 +69,8 @@ def scorecard(context: Context) -> Scorecard | None:
 
 def term(signature: Signature) -> str:
     """What the data type makes of a feature."""
-    return _TERMS[signature.data_type].format(epsilon=exactly(signature.epsilon), steps=RANK_STEPS)
+    steps = max(len(entry.steps) for entry in signature.card().entries)
+    return _TERMS[signature.data_type].format(epsilon=exactly(signature.epsilon), steps=steps)
 
 
 def _rule(signature: Signature) -> str:

@@ -7,7 +7,7 @@ from fewmark.report.context import Context
 from fewmark.report.parts import Cell, Numbers, Panel, Table, View, filled
 from fewmark.report.wording import UNDEFINED, decimal, p_value, shortened
 
-MOST_FEATURES = 30_000
+MOST_FEATURES = 25_000
 FEATURE_COLUMNS = ("Feature", "AUC", "p", "FDR", "Mutual information", "Missing, %", "Note")
 _SELECTED = {
     "total_input_features": "Offered",

@@ -21,7 +21,7 @@ def panels(context: Context) -> list[Panel]:
             "roc",
             "ROC curves",
             f"The nearer the top left corner the better; the band is the 95% interval of {lead}, "
-            "and dots are the operating points.",
+            "and dots are the headline calls, made with thresholds from other samples.",
             context.by_stage(_roc),
         ),
         Panel(

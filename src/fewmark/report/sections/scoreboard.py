@@ -42,30 +42,31 @@ def panels(board: Scoreboard, links: Mapping[str, str]) -> list[Panel]:
     names = [row.evaluator for row in finished]
     rows = charts.Rows("table", names, [*map(shortened, names)])
     return [
-        Panel(
+        _wide(
             "tables",
             "Feature tables",
             "Each table by its best model in cross-validation, where sensitivity and specificity also come "
             "from; a name opens that table’s own report.",
-            [View(_table(board, links))],
-            is_wide=True,
+            _table(board, links),
         ),
-        Panel(
+        _wide(
             "best",
             "Each table’s best model",
             "Tables whose 95% intervals overlap much cannot be ranked with confidence; "
             "colours are the models.",
-            [View(_best(finished, rows))],
-            is_wide=True,
+            _best(finished, rows),
         ),
-        Panel(
+        _wide(
             "grid",
             "Every model on every table",
             "Cross-validated AUCs, on the same samples and folds.",
-            [View(_grid(finished, rows))],
-            is_wide=True,
+            _grid(finished, rows),
         ),
     ]
+
+
+def _wide(key: str, title: str, guide: str, body: Figure | Table) -> Panel:
+    return Panel(key, title, guide, [View(body)], is_wide=True)
 
 
 def _cv(row: ScoreboardRow) -> Estimate:
