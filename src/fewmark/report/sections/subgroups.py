@@ -19,7 +19,7 @@ def panels(context: Context) -> list[Panel]:
         Panel(
             f"subgroups/{table.column}",
             f"By {table.column}",
-            "Lines are 95% intervals, and a group appears only where it has the cases or controls "
+            "Intervals are 95%, and a group is drawn only where it has the cases or controls "
             "that the measure needs.",
             [*_forests(context, table), View(_counts(context, table), "table", "Table", _rest(table))],
             is_wide=True,
