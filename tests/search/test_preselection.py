@@ -68,3 +68,12 @@ def test_sparse_and_dense_tables_equal_scipy(graded):
 def test_each_class_keeps_its_best_few(graded):
     everything, few = preselected(*graded()), preselected(*graded(), max_features_per_class=2)
     assert set(few.index) == set(everything.groupby("direction").head(2).index)
+
+
+def test_default_filters_keep_rare_markers_of_large_and_wide_tables():
+    rng, y = np.random.default_rng(0), np.arange(1000) % 2
+    counts = sparse.random_array((1000, 20_000), density=0.01, rng=rng).tolil() * 100
+    counts[1:80:2, 7] = 100
+    assert preselected(counts, y, normalize="total").index[0] == "x7"
+    counts[:, 8] = 100 + rng.random((1000, 1))
+    assert list(preselected(counts, y, normalize="total", min_prevalence=0.1).index) == ["x8"]

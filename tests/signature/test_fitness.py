@@ -163,13 +163,13 @@ def test_the_interval_equals_plain_resampling(assessed, share, metric):
         ONE_FEATURE, np.round(rng.normal(1.5 * y), 1)[:, None], y.astype(int), fit_metric=metric, **settings
     )
     s, y, t = found.scores, found.labels, found.threshold
-    draws = [np.repeat(np.arange(50), counts) for counts in found.rules.weights.T[1:]]
+    draws = [np.repeat(np.arange(50), counts) for counts in found.rules.weights.T[1:121]]
     assert {(y[rows].sum(), len(rows)) for rows in draws} == {(round(20 * share), round(50 * share))}
     replicates = np.sort([slow_threshold(s[rows], y[rows], metric) for rows in draws])
     low, high = replicates[ceil(0.05 * 119)], replicates[int(0.95 * 119)]
     if share < 1:
-        d = sqrt(30) * (np.array([high, low]) - t) / sqrt(1 - 30 / 50)
-        low, high = t - d / sqrt(50)
+        d = sqrt(30) * (np.array([low, high]) - t) / sqrt(1 - 30 / 50)
+        low, high = t + d / sqrt(50)
     assert (found.low, found.high) == pytest.approx((min(low, t), max(high, t)))
     assert found.rejected == ((found.low <= s) & (s <= found.high)).mean() > 0
     assert found.fit == pytest.approx(slow_metric(metric, s, t, y) - 0.5 * found.rejected)
@@ -182,3 +182,12 @@ def test_resampling_keeps_subjects_whole(assessed):
     by_subject = found.rules.weights.reshape(12, 3, -1)
     assert (by_subject == by_subject[:, :1]).all()
     assert by_subject.max() > 1
+
+
+@pytest.mark.parametrize("share", [1.0, 0.5])
+def test_the_interval_covers_the_true_threshold(assessed, share):
+    rng, y = np.random.default_rng(5), np.arange(200) % 2
+    settings = {"threshold_ci_n_bootstrap": 300, "threshold_ci_frac_bootstrap": share}
+    found = [assessed(ONE_FEATURE, rng.normal(1.5 * y)[:, None], y, **settings) for _ in range(150)]
+    assert np.mean([one.low <= 0.75 <= one.high for one in found]) > 0.9
+    assert np.mean([one.rejected for one in found]) < 0.35

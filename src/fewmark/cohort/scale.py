@@ -32,11 +32,7 @@ def is_marker(table: Table) -> NDArray[np.bool_]:
 
 def row_totals(table: Table) -> NDArray[np.float64]:
     """Each sample's total, without its gaps."""
-    if not table.is_sparse:
-        return np.add.reduce(table.values, axis=1, where=~np.isnan(table.values))
-    values = table.values.copy()
-    np.nan_to_num(values.data, copy=False)
-    return values.sum(axis=1)
+    return table.zero_filled().sum(axis=1)
 
 
 def detect_scale(table: Table) -> Scale:
@@ -63,9 +59,9 @@ def choose_scale(table: Table, normalize: Normalize, is_abundance: bool = False)
     return "counts" if scale == "other" and is_abundance and not (table.stored < 0).any() else scale
 
 
-def as_fractions(table: Table, scale: Scale, columns: Any = slice(None)) -> Table:
+def as_fractions(table: Table, scale: Scale, columns: Any = None) -> Table:
     """These columns as fractions of the whole sample, if `scale` is one of abundances."""
-    chosen = table.take_columns(columns)
+    chosen = table if columns is None else table.take_columns(columns)
     if scale in ("fractions", "other"):
         return chosen
     values = chosen.values.copy()
@@ -94,7 +90,7 @@ def refuse_negative(table: Table, consequence: str) -> None:
 
 
 def are_whole_numbers(table: Table) -> bool:
-    return not (np.modf(table.stored)[0] > 0).any()
+    return not (table.stored > np.floor(table.stored)).any()
 
 
 def _divisible_totals(table: Table) -> NDArray[np.float64]:

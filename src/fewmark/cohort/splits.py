@@ -71,7 +71,8 @@ def draw_replicates(
     for stratum in _shuffled_strata(counts, seed):
         n = len(stratum)
         if share == 1:
-            drawn[stratum], size = rng.multinomial(n, np.full(n, 1 / n), count).T, n
+            cells = rng.integers(n, size=(n, count)) * count + np.arange(count)
+            drawn[stratum], size = np.bincount(cells.ravel(), minlength=n * count).reshape(n, count), n
         else:
             size = max(min(math.ceil(share * n - 1e-9), n - 1), 1)
             drawn[stratum] = rng.permuted(np.tile(np.arange(n) < size, (count, 1)), axis=1).T

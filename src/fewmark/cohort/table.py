@@ -46,6 +46,14 @@ class Table:
     def dense(self) -> NDArray[np.float64]:
         return self.values.toarray() if self.is_sparse else self.values
 
+    def zero_filled(self) -> Any:
+        """The values with 0 for each gap, for sums."""
+        if not np.isnan(self.stored).any():
+            return self.values
+        copy = replace(self, values=self.values.copy())
+        np.nan_to_num(copy.stored, copy=False)
+        return copy.values
+
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.dense(), index=self.samples, columns=self.features, copy=False)
 

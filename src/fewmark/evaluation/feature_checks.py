@@ -45,7 +45,7 @@ def nearly_perfect_features(table: Table, samples: Samples) -> list[str]:
 
 def _statistics(values: Floats, samples: Samples) -> FeatureStatistics:
     """The rank test needs independent rows, so it takes the mean of each subject's samples of a class."""
-    found = feature_statistics(values, samples.is_case, seed=samples.seed)
+    found = feature_statistics(values, samples.is_case)
     if not samples.has_repeats:
         return found
     means = pd.DataFrame(values).groupby(2 * samples.subjects + samples.is_case).mean()

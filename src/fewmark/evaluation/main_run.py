@@ -21,6 +21,7 @@ from fewmark.evaluation.tasks import Failure, Fit, FitTask, Workload
 from fewmark.metrics.estimate import Positions
 from fewmark.models.foundation import FOUNDATION_MODELS
 from fewmark.models.registry import sort_by_readiness
+from fewmark.search.annotations import annotations_of
 from fewmark.settings import Settings
 from fewmark.settings.inputs import InputSettings
 from fewmark.settings.report import ReportSettings
@@ -82,7 +83,7 @@ class MainRun:
 
 
 def main_run(cohort: Cohort, plan: Plan, settings: Settings, executor: Executor, prefix: str = "") -> MainRun:
-    ready, failed, skipped = sort_by_readiness(settings)
+    ready, failed, skipped = sort_by_readiness(settings, executor.is_local)
     work, scale = _workload(cohort, plan, settings)
     is_ablating = settings.evaluation.run_ablation
     groups = (
@@ -153,6 +154,9 @@ def _workload(cohort: Cohort, plan: Plan, settings: Settings) -> tuple[Workload,
         raise FewmarkError(f"The table {cohort.name!r} holds no feature that could be a marker")
     # Settings that cannot change a fit are left out, so that changing them does not void the kept tasks.
     lean = replace(settings, inputs=InputSettings(), report=ReportSettings())
+    if (source := settings.signature.feature_annotations) is not None:
+        read = annotations_of(source, table.features)
+        lean = replace(lean, signature=replace(settings.signature, feature_annotations=read))
     return Workload(table, scale != "other", lean), scale
 
 

@@ -111,6 +111,8 @@ class FitTask:
         if self.purpose == "ranking":
             search["calibration_folds"] = 0
         table = work.part(rows, self.columns)
+        if (annotations := work.settings.signature.feature_annotations) is not None:
+            search["feature_annotations"] = annotations.loc[table.features]
         return train(self.model, table, design.labels[rows], design.groups(rows), work.settings, **search)
 
     def _scores(self, model: Trained, test: Table) -> Floats:

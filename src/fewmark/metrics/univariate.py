@@ -28,7 +28,7 @@ class FeatureStatistics:
     fdr: Floats
 
 
-def feature_statistics(values: Floats, labels: NDArray[Any], *, seed: int = 0) -> FeatureStatistics:
+def feature_statistics(values: Floats, labels: NDArray[Any]) -> FeatureStatistics:
     """Gaps, variance, AUC, mutual information and the rank test, which takes samples to be independent."""
     n_missing = np.isnan(values).sum(axis=0)
     is_constant = ~varies(values)
@@ -39,7 +39,7 @@ def feature_statistics(values: Floats, labels: NDArray[Any], *, seed: int = 0) -
         pct_missing=100 * n_missing / len(values),
         is_zero_variance=is_constant,
         auc=auc,
-        mutual_info=mutual_information(values, labels, seed=seed),
+        mutual_info=mutual_information(values, labels),
         p_value=p_value,
         fdr=benjamini_hochberg(p_value),
     )
@@ -55,13 +55,13 @@ def univariate_auc(values: Floats, labels: NDArray[Any]) -> Floats:
     return rank_test(values, labels)[0]
 
 
-def mutual_information(values: Floats, labels: NDArray[Any], *, seed: int = 0) -> Floats:
+def mutual_information(values: Floats, labels: NDArray[Any]) -> Floats:
     """Each column's mutual information with the label, in nats; NaN unless each class has two values.
 
     Ross's nearest-neighbour estimator, ψ(n) + mean(ψ(k) − ψ(m) − ψ(class size)), floored at 0: k and m count
     the other samples, of the same class and of either, that are no further away than a sample's third
     neighbour in its class. Without ties this is scikit-learn's `mutual_info_classif`. Ties are counted
-    where scikit-learn breaks them with noise, so neither order nor `seed` changes the result.
+    where scikit-learn breaks them with noise, so no seed is needed and order does not matter.
 
     >>> mutual_information(np.repeat([[0.0, 5.0], [1.0, 5.0]], 500, axis=0), np.arange(1000) >= 500).round(2)
     array([0.69, 0.  ])

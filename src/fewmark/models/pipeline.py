@@ -91,8 +91,8 @@ def _train_baseline(
     if not len(columns):
         raise FewmarkError("Every feature is constant in the training rows")
     if name in FOUNDATION_MODELS:
-        most, seed = settings.foundation.max_gpu_features, settings.execution.seed
-        columns = columns[cap_features(values[:, columns], labels, most=most, seed=seed)]
+        most = settings.foundation.max_gpu_features
+        columns = columns[cap_features(values[:, columns], labels, most=most)]
     values = values.take(columns, axis=1)
     fills, factors = fill_values(values), _factors(values)
     values *= factors

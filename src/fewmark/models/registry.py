@@ -31,14 +31,14 @@ def requested_models(settings: Settings) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def sort_by_readiness(settings: Settings) -> tuple[list[str], dict[str, str], dict[str, str]]:
+def sort_by_readiness(settings: Settings, is_local: bool) -> tuple[list[str], dict[str, str], dict[str, str]]:
     """The requested models that can run; those that fail, with the remedy; and those that are skipped."""
     ready: list[str] = []
     failed: dict[str, str] = {}
     skipped: dict[str, str] = {}
     for name in requested_models(settings):
         try:
-            _load(name, settings)
+            _load(name, settings, is_local)
             ready.append(name)
         except FewmarkError as error:
             (skipped if name == "xgb" else failed)[name] = str(error)
@@ -61,11 +61,11 @@ def importances(name: str, estimator: Any) -> NDArray[np.float64] | None:
     return estimator.feature_importances_.astype(np.float64) if name in WEIGHTED_MODELS else None
 
 
-def _load(name: str, settings: Settings) -> None:
+def _load(name: str, settings: Settings, is_local: bool) -> None:
     """Import on the calling thread, because first imports of one package from several threads can collide."""
     if name in FOUNDATION_MODELS:
         # On a cluster it is the workers, not this machine, that need the packages and the weights.
-        if settings.execution.scheduler is None:
+        if is_local:
             check_available(name, settings.foundation)
     elif name in FORMULA_MODELS:
         from fewmark.search import classifier_from  # noqa: F401

@@ -44,7 +44,9 @@ def read_feature_annotations(source: Any) -> pd.DataFrame:
 
 def annotations_of(source: Any, features: pd.Index) -> pd.DataFrame:
     """Every neutral or given annotation, with a row for each of `features`."""
-    given = pd.DataFrame() if source is None else read_feature_annotations(source)
+    if source is None:
+        return pd.DataFrame(NEUTRAL, index=features)
+    given = read_feature_annotations(source)
     given = given.assign(**{name: value for name, value in NEUTRAL.items() if name not in given})
     if len(given) and not given.index.isin(features).any():
         raise FewmarkError(f"None of the annotated features ({listed(given.index)}) is in the table")

@@ -164,7 +164,7 @@ def _simplest_as_good(problem: Problem, paths: list[_Path]) -> _Path:
 def _convincing_short_model(problem: Problem, path: _Path) -> Population | None:
     """A short formula that, with the cost of naming its features, describes the labels in fewer nats."""
     shortlist = path.consensus.pool[: max(_SHORTLIST, problem.space.n_required)]
-    beam, leaders = Beam(width=4, max_models=400), []
+    beam, leaders = Beam(width=3, max_models=200), []
     for niche in range(len(problem.niches)):
         moves = moves_in(problem, niche)
         moves = moves[np.isin(unpack(moves)[0], shortlist)]

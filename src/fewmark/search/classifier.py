@@ -38,7 +38,7 @@ class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
     ----------
     signature_ : the chosen `Signature`.
     family_ : the near-best signatures, the chosen one first.
-    by_size_ : the signature of each size.
+    by_size_ : the signature of each size up to 30, and of every tenth size beyond.
     preselection_ : the features that passed preselection, with direction and significance.
     n_evaluated_ : candidates really scored by the search on all rows.
     mean_size_evaluated_ : their mean number of features.

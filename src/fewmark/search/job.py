@@ -19,6 +19,8 @@ from fewmark.search.workers import Workers
 from fewmark.settings.signature import SignatureSettings
 from fewmark.signature.model import Signature
 
+_EVERY_SIZE_UP_TO = 30
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -70,7 +72,9 @@ class Job:
 
     def run(self, sample: Sample, seed: int, *, is_main: bool = False) -> Found:
         most = self.strategy.most_candidates(len(sample.labels))
-        candidates = preselect(sample.table, sample.labels, self.settings, self.annotations, most)
+        candidates = preselect(
+            sample.table, sample.labels, self.settings, self.annotations, most, self.workers
+        )
         problem = Problem(
             candidates, sample.labels, sample.subjects, self.niches, self.settings, seed, self.workers
         )
@@ -100,7 +104,11 @@ def _found(problem: Problem, choice: Choice) -> Found:
         raise FewmarkError(
             "No signature fits these settings: a ratio needs two features that pass the preselection"
         )
-    by_size = {len(signature): signature for signature in problem.signatures(choice.by_size)}
+    sizes = choice.by_size.sizes
+    shown = choice.by_size[
+        (sizes <= _EVERY_SIZE_UP_TO) | (sizes % 10 == 0) | (sizes == choice.ranked.sizes[0])
+    ]
+    by_size = {len(signature): signature for signature in problem.signatures(shown)}
     return Found(
         family=Family.around(problem.signatures(choice.ranked), len(problem.labels), problem.settings),
         by_size=dict(sorted(by_size.items())),
@@ -112,9 +120,6 @@ def _found(problem: Problem, choice: Choice) -> Found:
 
 def _content_keys(table: Table) -> NDArray[np.float64]:
     weights = np.random.default_rng(0).uniform(1, 2, table.shape[1])
-    if table.is_sparse:
-        values = table.values.copy()
-        np.nan_to_num(values.data, copy=False)
-        return values @ weights
-    # Row by row, as a matrix product may round a row differently by its position.
-    return np.array([np.nansum(row * weights) for row in table.values])
+    values = table.zero_filled()
+    # Row by row, as a dense matrix product may round a row differently by its position.
+    return values @ weights if table.is_sparse else np.array([np.sum(row * weights) for row in values])

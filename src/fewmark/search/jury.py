@@ -100,7 +100,7 @@ class JuryClassifier(JurySettings, SignatureClassifier):
 def classifier_from(settings: Settings, *, jury: bool = False, **overrides: Any) -> SignatureClassifier:
     """The unfitted estimator that a run's settings describe."""
     arguments = values_of(SignatureSettings, settings.signature)
-    if isinstance(name := arguments["search"], str) and name in STRATEGIES:
+    if isinstance(name := arguments["search"], str):
         arguments["search"] = STRATEGIES[name](**vars(getattr(settings, name)))
     arguments |= {"random_state": settings.execution.seed, "n_jobs": settings.execution.jobs, **overrides}
     return JuryClassifier(**vars(settings.jury), **arguments) if jury else SignatureClassifier(**arguments)

@@ -1,7 +1,7 @@
 """Which features a search may use, best first. It sees training rows only."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,12 @@ from fewmark.cohort.fill import fill_values, filled
 from fewmark.cohort.table import Table
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.ranktest import benjamini_hochberg, rank_test
+from fewmark.search.workers import Workers
 from fewmark.settings.signature import Preselection, SignatureSettings
 
 Values = NDArray[np.float64]
 
-_CELLS_PER_BLOCK = 2**21
+_CELLS_PER_BLOCK = 2**18
 
 
 @dataclass(frozen=True)
@@ -35,18 +36,27 @@ class Candidates:
 
 
 def preselect(
-    table: Table, labels: NDArray[Any], settings: SignatureSettings, annotations: pd.DataFrame, most: int
+    table: Table,
+    labels: NDArray[Any],
+    settings: SignatureSettings,
+    annotations: pd.DataFrame,
+    most: int,
+    workers: Workers,
 ) -> Candidates:
     """Filter and rank the features, and keep the best `most`. `settings.abundances` must be decided."""
+    settings = _with_filters(settings, labels, table.shape[1])
     by_column = table.values.tocsc() if table.is_sparse else table.values
     width = max(_CELLS_PER_BLOCK // len(table), 1)
     is_required = annotations["require"].to_numpy()
     is_allowed = ~annotations["forbid"].to_numpy() & (annotations["prior_weight"].to_numpy() > 0)
-    blocks = [slice(start, start + width) for start in range(0, table.shape[1], width)]
-    direction, strength, p_value = np.concatenate(
-        [_test_block(by_column[:, b], labels, settings, is_allowed[b], is_required[b]) for b in blocks],
-        axis=1,
-    )
+    direction, strength, p_value = results = np.empty((3, table.shape[1]))
+
+    def test(part: slice) -> None:
+        for start in range(part.start, part.stop, width):
+            b = slice(start, min(start + width, part.stop))
+            results[:, b] = _test_block(by_column[:, b], labels, settings, is_allowed[b], is_required[b])
+
+    workers.spread(test, table.shape[1], width)
     if (constant := is_required & np.isnan(strength)).any():
         raise FewmarkError(
             f"Required features are constant in the training rows: {listed(table.features[constant])}"
@@ -69,6 +79,16 @@ def preselect(
             {"direction": direction[ranked].astype(int), "significance": significance[ranked]},
             index=table.features[ranked],
         ),
+    )
+
+
+def _with_filters(settings: SignatureSettings, labels: NDArray[Any], n_features: int) -> SignatureSettings:
+    """The defaults ease with size: a large cohort can judge a rare feature, and a wide table has small shares."""
+    prevalence, mean = settings.min_prevalence, settings.min_mean
+    return replace(
+        settings,
+        min_prevalence=min(0.1, 30 / np.bincount(labels).min()) if prevalence is None else prevalence,
+        min_mean=min(1e-4, 0.2 / n_features) if mean is None else mean,
     )
 
 

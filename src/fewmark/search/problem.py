@@ -1,7 +1,10 @@
 """One search problem: the candidates, the niches and the fitness, and the best models scored so far."""
 
+import logging
 from collections.abc import Sequence
 from functools import cached_property
+from threading import current_thread, main_thread
+from time import monotonic
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
@@ -20,7 +23,9 @@ from fewmark.signature.population import Niche, Population, unpack
 from fewmark.signature.transforms import LEARNED, learn_transforms
 
 Rows = NDArray[np.intp]
+log = logging.getLogger(__name__)
 
+_SECONDS_BETWEEN_TELLINGS = 3
 _DRAWS = 2**14
 _SAMPLES_WORTH_A_THREAD = 25_000
 
@@ -61,7 +66,7 @@ class Problem:
             tables, labels, niches, settings, subjects=subjects, feature_costs=candidates.costs, seed=seed
         )
         self.n_evaluated = self.n_terms_evaluated = 0
-        self.best = self.new_population(0)
+        self.best, self._next_telling = self.new_population(0), monotonic() + _SECONDS_BETWEEN_TELLINGS
         self._fit_to_enter = np.full(self.space.max_size + 1, -np.inf)
 
     def new_population(self, count: int) -> Population:
@@ -90,6 +95,7 @@ class Problem:
         self._remember(
             population, rows[results[:, outputs.FIT] >= self._fit_to_enter[population.sizes[rows]]]
         )
+        self._tell_progress()
         return results
 
     def assess(self, population: Population, rows: Rows) -> NDArray[np.float64]:
@@ -108,11 +114,18 @@ class Problem:
     def signatures(self, population: Population) -> list[Signature]:
         """These models in full, with thresholds."""
         population = population.in_lowest_terms()
-        results = assess(self.rules, population, np.arange(len(population)), in_full=True)
+        results = assess(
+            self.rules, population, np.arange(len(population)), in_full=True, spread=self._spread
+        )
         return [
             self._signature(population.model(row), self.niches[population.niches[row]], result)
             for row, result in enumerate(results.tolist())
         ]
+
+    def _tell_progress(self) -> None:
+        if monotonic() > self._next_telling and len(self.best) and current_thread() is main_thread():
+            self._next_telling = monotonic() + _SECONDS_BETWEEN_TELLINGS
+            log.info("Best so far: training fit %.4f, after %d models.", self.best.fits[0], self.n_evaluated)
 
     def _spread(self, work: Any, n_rows: int) -> None:
         cost = self.rules.weights.shape[0] * (1 + self.rules.weights.shape[1] // 50)

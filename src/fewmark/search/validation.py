@@ -31,9 +31,9 @@ def checked_settings(estimator: Any) -> tuple[SignatureSettings, Strategy]:
     settings = validated(SignatureSettings, **values_of(SignatureSettings, estimator))
     check_signature_settings(settings)
     search = settings.search or "auto"
-    strategy = STRATEGIES[search]() if isinstance(search, str) and search in STRATEGIES else search
+    strategy = STRATEGIES[search]() if isinstance(search, str) else search
     if not isinstance(strategy, Strategy):
-        raise FewmarkError(f"search should be one of {listed(STRATEGIES)}, or a strategy; got {search!r}")
+        raise FewmarkError(f"search should be a name or a strategy, such as Genetic(); got {search!r}")
     checked: Any = validated(strategy.declaration, **values_of(strategy.declaration, strategy))
     return settings, type(strategy)(**vars(checked))
 

@@ -2,16 +2,22 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from numbers import Integral
 from typing import Self
 
-from joblib import effective_n_jobs
+from joblib import cpu_count
+
+from fewmark.errors import FewmarkError
 
 _PARTS_PER_WORKER = 3
 
 
 class Workers:
     def __init__(self, n_jobs: int | None) -> None:
-        self.count = min(effective_n_jobs(n_jobs), effective_n_jobs(-1))
+        if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+            raise FewmarkError(f"n_jobs should be at least 1, or -1 for every core; got {n_jobs!r}")
+        cores, wanted = cpu_count(), int(n_jobs or 1)
+        self.count = min(wanted, cores) if wanted > 0 else max(cores + 1 + wanted, 1)
         self._pool = ThreadPoolExecutor(max(self.count - 1, 1))
 
     def __enter__(self) -> Self:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Gt, Le, MinLen
 
-from fewmark.errors import FewmarkError
+from fewmark.errors import FewmarkError, listed
 from fewmark.settings.declare import (
     Count,
     FoldCount,
@@ -24,6 +24,7 @@ Preselection = Literal["wilcoxon", "studentt", "bayesian_fisher"]
 Normalize = Literal["auto", "total", "none"]
 BinomialInterval = Literal["wilson", "wald", "wald_continuity", "agresti_coull", "clopper_pearson"]
 
+SEARCHES = ("auto", "genetic", "beam", "anneal")
 FEWEST_REPLICATES = 100
 
 
@@ -62,8 +63,12 @@ class SignatureSettings:
     )
     threshold_ci_penalty: Weight = setting(0.5, "Penalty on the share of undecided samples.")
     preselection: Preselection = setting("wilcoxon", "Test that ranks the features before the search.")
-    min_prevalence: Share = setting(0.1, "Abundances: keep features present in this share of a class.")
-    min_mean: Weight = setting(1e-4, "Abundances: keep features whose mean fraction in a class reaches this.")
+    min_prevalence: Share | None = setting(
+        None, "Abundances: least share of a class that has a feature; by default 0.1, or 30 samples if fewer."
+    )
+    min_mean: Weight | None = setting(
+        None, "Abundances: least mean fraction in a class; by default 0.0001, or 0.2 / features if lower."
+    )
     max_adjusted_p: Share = setting(1.0, "Benjamini-Hochberg cut-off of the preselection; 1 for none.")
     min_log_bayes_factor: Weight = setting(0.0, "Cut-off of bayesian_fisher, as |log10|; 0 for none.")
     max_features_per_class: Count = setting(0, "Most features kept for each class; 0 for no limit.")
@@ -87,6 +92,8 @@ class JurySettings:
 
 def check_signature_settings(settings: SignatureSettings) -> None:
     """Refuse values that are wrong together, or in a way that a type cannot say."""
+    if isinstance(settings.search, str) and settings.search not in SEARCHES:
+        raise FewmarkError(f"search should be one of {listed(SEARCHES)}; got {settings.search!r}")
     if settings.min_features > settings.max_features:
         raise FewmarkError(
             f"min_features ({settings.min_features}) is above max_features ({settings.max_features})"

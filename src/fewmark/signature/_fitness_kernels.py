@@ -43,6 +43,7 @@ class Rules(NamedTuple):
     weights: Array  # (samples, lanes)
     totals: Array
     n_inner_folds: int
+    n_replicates: int
     tail_place: int
     subsampling_factor: float  # 0 for the bootstrap
 
@@ -172,7 +173,10 @@ def _lane_fit(rules: Rules, work: Workspace, threshold: float, lane: int) -> flo
 
 @bare_kernel
 def _interval(rules: Rules, work: Workspace, result: Array) -> None:
-    replicates, threshold = work.thresholds[1 + 2 * rules.n_inner_folds :], result[THRESHOLD]
+    replicates, threshold = (
+        work.thresholds[1 + 2 * rules.n_inner_folds :][: rules.n_replicates],
+        result[THRESHOLD],
+    )
     result[LOW], result[HIGH], result[REJECTED] = np.nan, np.nan, 0.0
     if not len(replicates):
         return
@@ -180,7 +184,8 @@ def _interval(rules: Rules, work: Workspace, result: Array) -> None:
     high = nth_extreme(replicates, rules.tail_place, -1.0, work.extremes)
     if rules.subsampling_factor:
         factor = rules.subsampling_factor
-        low, high = threshold - factor * (high - threshold), threshold - factor * (low - threshold)
+        # Not reflected about the threshold: replicates lean towards the true one, and a mirror image misses it.
+        low, high = threshold + factor * (low - threshold), threshold + factor * (high - threshold)
     low, high = min(low, threshold), max(high, threshold)
     undecided = 0
     for score in work.scores:

@@ -46,7 +46,9 @@ class Workspace(NamedTuple):
     extremes: Array
 
 
-def workspace(n_samples: int, n_lanes: int = 1, width: int = 1) -> Workspace:
+def workspace(n_samples: int, n_lanes: int = 1, width: int = 1, largest_count: float = 0) -> Workspace:
+    # Narrow counts double the lanes in a vector. A replicate of subjects may hold more rows than the cohort.
+    count = np.int16 if max(n_samples, largest_count) < 2**15 else np.int32
     return Workspace(
         np.empty(n_samples),
         np.empty(n_samples + 2 * _BLOCK),
@@ -55,10 +57,10 @@ def workspace(n_samples: int, n_lanes: int = 1, width: int = 1) -> Workspace:
         np.empty(n_samples, dtype=np.int32),
         np.empty(n_samples, dtype=np.int32),
         np.empty(max(n_samples, 256), dtype=np.int32),
-        np.empty(n_lanes, dtype=np.int32),
-        np.empty(n_lanes, dtype=np.int32),
+        np.empty(n_lanes, dtype=count),
+        np.empty(n_lanes, dtype=count),
         np.empty(n_lanes),
-        np.empty(n_lanes),
+        np.empty(n_lanes, dtype=count),
         np.empty(n_lanes),
         np.empty(n_lanes),
     )
@@ -124,15 +126,34 @@ def sort_order(scores: Array, work: Workspace) -> None:
     if n > _MOST_SAMPLES_COUNTED:
         _radix_order(scores, work)
         return
-    tied = work.buckets
+    tied, lower = work.buckets, work.spare_order
     for sample in range(n):
         tied[sample] = 0
+    for start in range(0, n, 4):
+        _count_lower(scores, start, lower)
     for sample in range(n):
-        lower = 0
-        for other in range(n):
-            lower += scores[other] < scores[sample]
-        work.order[lower + tied[lower]] = sample
-        tied[lower] += 1
+        work.order[lower[sample] + tied[lower[sample]]] = sample
+        tied[lower[sample]] += 1
+
+
+@bare_kernel
+def _count_lower(scores: Array, start: int, lower: Array) -> None:
+    """How many scores lie under each of four, counted in one pass and packed into one word."""
+    last = len(scores) - 1
+    s0, s1, s2, s3 = (
+        scores[start],
+        scores[min(start + 1, last)],
+        scores[min(start + 2, last)],
+        scores[min(start + 3, last)],
+    )
+    packed = 0
+    for other in range(len(scores)):
+        score = scores[other]
+        packed += (
+            wide(score < s0) + (wide(score < s1) << 12) + (wide(score < s2) << 24) + (wide(score < s3) << 36)
+        )
+    for offset in range(min(4, len(scores) - start)):
+        lower[start + offset] = packed >> 12 * offset & 4095
 
 
 @bare_kernel
@@ -212,7 +233,7 @@ def best_thresholds(
     """
     order, n = work.order, len(scores)
     for lane in range(weights.shape[1]):
-        work.true_negatives[lane] = work.false_negatives[lane] = 0
+        work.true_negatives[lane] = work.false_negatives[lane] = work.cut[lane] = 0
         work.best[lane] = -np.inf
     start, control_below = 0, True
     while start < n:
@@ -231,8 +252,7 @@ def best_thresholds(
                 counts[lane] += weight[lane]
         start, control_below = end, has_control
     _try_cut(n, totals, objective, work)
-    for lane in range(weights.shape[1]):
-        work.thresholds[lane] = _midpoint(scores, order, weights, lane, int(work.cut[lane]))
+    _midpoints(scores, weights, work)
 
 
 @bare_kernel
@@ -241,24 +261,28 @@ def _try_cut(cut: int, totals: Array, objective: Objective, work: Workspace) -> 
     for lane in range(len(best)):
         tp, tn = cases[lane] - work.false_negatives[lane], np.float64(work.true_negatives[lane])
         value = merit(objective, tp, tn, cases[lane], controls[lane])
-        best_cut[lane] = cut if value > best[lane] else best_cut[lane]
+        best_cut[lane] = max(best_cut[lane], best_cut.dtype.type(cut if value > best[lane] else 0))
         best[lane] = max(value, best[lane])
 
 
 @bare_kernel
-def _midpoint(scores: Array, order: Array, weights: Array, lane: int, cut: int) -> float:
-    """Midway between the lane's own samples on each side of the cut."""
-    below, above = cut - 1, cut
-    while below >= 0 and weights[order[below], lane] == 0:
-        below -= 1
-    while above < len(order) and weights[order[above], lane] == 0:
-        above += 1
-    if below < 0:
-        return scores[order[above]]
-    low = scores[order[below]]
-    high = scores[order[above]] if above < len(order) else low + max(abs(low), 1.0) * 2e-6
-    middle = (low + high) / 2
-    return middle if middle > low else high
+def _midpoints(scores: Array, weights: Array, work: Workspace) -> None:
+    """Midway between each lane's own samples on the two sides of its cut."""
+    order, cuts, narrow = work.order, work.cut, work.cut.dtype.type
+    n = narrow(len(scores))
+    below, above = work.true_negatives, work.false_negatives  # their counts are no longer needed
+    for lane in range(len(cuts)):
+        below[lane], above[lane] = -1, n
+    for position in range(len(order)):
+        weight, place = weights[order[position]], narrow(position)
+        for lane in range(len(cuts)):
+            is_own, is_below = weight[lane] > 0, place < cuts[lane]
+            below[lane] = max(below[lane], place if is_own & is_below else narrow(-1))
+            above[lane] = min(above[lane], place if is_own & (not is_below) else n)
+    for lane in range(len(cuts)):
+        low = scores[order[below[lane] if below[lane] >= 0 else above[lane]]]
+        high = scores[order[above[lane]]] if above[lane] < n else low + max(abs(low), 1.0) * 2e-6
+        work.thresholds[lane] = (low + high) / 2 if (low + high) / 2 > low else high
 
 
 @bare_kernel

@@ -16,6 +16,8 @@ from fewmark.signature.population import Niche, Population
 
 Rows = NDArray[np.intp]
 
+_VECTOR_LANES = 64
+
 
 def make_rules(
     values: dict[DataType, NDArray[np.float64]],
@@ -32,9 +34,10 @@ def make_rules(
     replicates, share = draw_replicates(
         labels, subjects, settings.threshold_ci_n_bootstrap, settings.threshold_ci_frac_bootstrap, seed
     )
-    weights = np.column_stack([np.ones(len(labels), dtype=np.int16), *inner, replicates]).astype(
-        np.int16, order="C"
-    )
+    lanes = np.column_stack([np.ones(len(labels), dtype=np.int16), *inner, replicates])
+    # Whole vectors of lanes leave no remainder to be done one by one.
+    padding = -lanes.shape[1] % _VECTOR_LANES if replicates.size else 0
+    weights = np.pad(lanes, ((0, 0), (0, padding)), constant_values=1).astype(np.int16, order="C")
     has_costs = feature_costs is not None and feature_costs.any()
     return kernels.Rules(
         values=np.stack(list(values.values())),
@@ -52,6 +55,7 @@ def make_rules(
         weights=weights,
         totals=np.array([weights[labels == label].sum(axis=0) for label in (0, 1)], dtype=np.float64),
         n_inner_folds=len(inner) // 2,
+        n_replicates=replicates.shape[1],
         tail_place=ceil(settings.threshold_ci_alpha / 2 * (settings.threshold_ci_n_bootstrap - 1) - 1e-9),
         # Geyer's √(m/n), with the finite-population factor.
         subsampling_factor=sqrt(share / (1 - share)) if share < 1 else 0.0,
@@ -70,7 +74,9 @@ def assess(
     out = np.empty((len(rows), kernels.N_OUTPUTS))
 
     def run(part: slice) -> None:
-        work = roc.workspace(len(rules.weights), rules.weights.shape[1], population.genes.shape[1])
+        work = roc.workspace(
+            len(rules.weights), rules.weights.shape[1], population.genes.shape[1], rules.totals.max()
+        )
         kernels.assess(rules, *population.arrays[:3], rows[part], in_full, work, out[part])
 
     if spread:

@@ -112,20 +112,23 @@ def _scale(signature: "Signature", table: Table, present: NDArray[np.intp], norm
     if not len(totals):
         return "fractions"
     others, others_in_training = table.shape[1] - len(present), signature.n_table_features - len(present)
-    is_cut_down = others < min(5, others_in_training / 2)
     by_totals = _scale_by_totals(table, totals)
-    if not is_cut_down and signature.scale == "counts":
-        return "counts"
-    if not is_cut_down and by_totals:
-        return by_totals
+    scale = "counts" if signature.scale == "counts" else by_totals
+    is_cut_down = others < min(5, others_in_training / 2) or (
+        scale
+        and others < others_in_training / 2
+        and _is_inflated(signature, as_fractions(table, scale, present))
+    )
+    if scale and not is_cut_down:
+        return scale
     is_closed = np.allclose(totals, 1, rtol=1e-3) or np.allclose(totals, 100, rtol=1e-3)
     if not is_closed and by_totals != "counts" and _keeps_training_scale(signature, table, present):
         return signature.scale
-    cause = "holds little but the signature's own features" if is_cut_down else "adds up to neither 1 nor 100"
+    cause = "seems to hold only part of the features" if is_cut_down else "adds up to neither 1 nor 100"
     raise FewmarkError(
-        f"The signature needs fractions of the whole sample, and this table {cause}, so its totals cannot be "
-        "known. Give the full table, or use --normalize none if these are such fractions already"
-        + ("" if is_cut_down else ", or --normalize total to divide by each sample's total")
+        f"The signature needs fractions of the whole sample, and this table {cause}, so the totals cannot be "
+        "known. Give the full table; or use --normalize total if it is whole, or --normalize none if it holds "
+        "such fractions already"
     )
 
 
@@ -139,12 +142,22 @@ def _scale_by_totals(table: Table, totals: Values) -> Scale | None:
 
 
 def _keeps_training_scale(signature: "Signature", table: Table, present: NDArray[np.intp]) -> bool:
-    """Fractions and percentages need no totals, so part of a table will do if its values look as they did."""
+    """Fractions and percentages need no totals, so part of a table will do if it looks as it did."""
     if signature.scale == "counts" or not signature.profiles:
         return False
     fractions = as_fractions(table, signature.scale, present)
-    values = np.nan_to_num(fractions.dense())
+    ratios = _log_ratios(signature, fractions)
+    is_alike = not len(ratios) or abs(np.median(ratios)) < np.log(_OTHER_SCALE)
+    return bool(is_alike and row_totals(fractions).max() <= 1.02)
+
+
+def _is_inflated(signature: "Signature", fractions: Table) -> bool:
+    """Totals that lack other features make every fraction too large, by more than samples vary."""
+    ratios = _log_ratios(signature, fractions) if signature.profiles else []
+    return bool(len(ratios) and np.median(ratios) > np.log(2) + 4 / np.sqrt(len(ratios)))
+
+
+def _log_ratios(signature: "Signature", fractions: Table) -> Any:
+    values = fractions.dense()
     typical = np.array([signature.profiles[name].typical for name in fractions.features])
-    ratios = (values / typical)[values > 0]
-    is_alike = not len(ratios) or 1 / _OTHER_SCALE < np.median(ratios) < _OTHER_SCALE
-    return bool(is_alike and values.sum(axis=1).max() <= 1.02)
+    return np.log((values / typical)[values > 0])

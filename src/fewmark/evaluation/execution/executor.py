@@ -50,6 +50,10 @@ class Executor:
     def __exit__(self, *_: object) -> None:
         self._workers.close()
 
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self._workers, Threads)
+
     def threads_per_task(self, n_tasks: int) -> int:
         """How many threads each of `n_tasks` may start without taking another's core."""
         return self._workers.threads_per_task(n_tasks)

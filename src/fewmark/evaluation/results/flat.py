@@ -11,6 +11,7 @@ from fewmark.metrics.decision import DecisionCurve, Sweep
 from fewmark.metrics.estimate import Estimate
 from fewmark.metrics.operating import OperatingPoint
 from fewmark.metrics.roc import CURVE_SPECIFICITIES
+from fewmark.models.foundation import FOUNDATION_MODELS
 
 if TYPE_CHECKING:
     from fewmark.evaluation.results.evaluation import Evaluation
@@ -44,6 +45,7 @@ def _pairs(evaluation: "Evaluation") -> Pairs:
     for model in evaluation.models.values():
         yield from _model(model)
     yield from _forest(evaluation)
+    yield from _feature_cap(evaluation)
     yield from _deltas(evaluation)
     for role in ("cancer_type", "assay"):
         yield f"{role}_stats", _subgroups(evaluation, role)
@@ -171,6 +173,16 @@ def _forest(evaluation: "Evaluation") -> Pairs:
     model = min(ranked, key=lambda model: model.name != "rf", default=None)
     yield "top_features", model and list(model.importances or ())[:10]
     yield "feature_stability", model and model.stability
+
+
+def _feature_cap(evaluation: "Evaluation") -> Pairs:
+    """Of the first foundation model's final fit."""
+    if model := next((model for name, model in evaluation.models.items() if name in FOUNDATION_MODELS), None):
+        offered = evaluation.selection.n_selected if evaluation.selection else evaluation.cohort.n_features
+        offered = len(model.refit_features) if model.refit_features and not evaluation.selection else offered
+        yield "gpu_feature_cap_applied", offered > evaluation.settings["max_gpu_features"] == model.n_features
+        yield "gpu_feature_cap_original", offered
+        yield "gpu_feature_cap_final", model.n_features
 
 
 def _deltas(evaluation: "Evaluation") -> Pairs:

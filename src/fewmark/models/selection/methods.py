@@ -73,7 +73,7 @@ def select_features(
     return Selection(np.sort(varying[chosen]), qc)
 
 
-def cap_features(values: Floats, labels: NDArray[Any], *, most: int, seed: int = 0) -> Positions:
+def cap_features(values: Floats, labels: NDArray[Any], *, most: int) -> Positions:
     """The `most` best columns, ascending, by mutual information, then AUC, then variance; all if it is 0."""
     if not 0 < most < values.shape[1]:
         return np.arange(values.shape[1])

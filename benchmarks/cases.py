@@ -1,0 +1,189 @@
+"""The Python cases of speed.py. A case prepares its input and returns the work to time."""
+
+import json
+import sys
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from common import COHORTS, cohort, named, simulated_counts, timed, yardstick
+from speed import SIZES
+
+import fewmark
+from fewmark import SignatureClassifier, evaluate, read_table
+from fewmark.metrics.univariate import feature_statistics
+from fewmark.models.selection import select_features
+from fewmark.report import render_report
+from fewmark.search import Beam, Genetic
+from fewmark.settings.report import ReportSettings
+
+
+def prepare():
+    import anndata
+    import biom
+    import h5py
+
+    for size, shape in SIZES.items():
+        values, labels = simulated_counts(*shape)
+        X = named(values).astype(int)
+        X.to_csv(f"{size}.tsv", sep="\t")
+        X.to_csv(f"{size}.csv.gz", compression={"method": "gzip", "compresslevel": 1})
+        X.to_parquet(f"{size}.parquet")
+        X.iloc[: shape[0] // 2, : shape[1] // 10].to_excel(f"{size}.xlsx")
+        anndata.AnnData(values, X[[]], X.T[[]]).write_h5ad(f"{size}.h5ad")
+        with h5py.File(f"{size}.biom", "w") as file:
+            biom.Table(values.T.toarray(), X.columns, X.index).to_hdf5(file, "benchmark")
+        samples = pd.DataFrame({"label": labels, "score": X.iloc[:, :30].sum(axis=1)})
+        samples.to_csv(f"{size}-samples.tsv", sep="\t")
+    SignatureClassifier().fit(*simulated_counts(60, 60))  # compiles
+    return yardstick(), list(FEATURES), [*TARGETS, *(PEER_RATES if COHORTS.is_dir() else ())]
+
+
+def data(size):
+    values, labels = simulated_counts(*SIZES[size])
+    return named(values), labels
+
+
+def fitting(size, **settings):
+    return partial(SignatureClassifier(**settings).fit, *data(size))
+
+
+def evaluating(size, **options):
+    return partial(evaluate, *data(size), **options)
+
+
+def selecting(size, method):
+    X, y = data(size)
+    return partial(select_features, X.to_numpy(), y, method=method, n_keep=50, seed=0)
+
+
+def scoring(size, **options):
+    X, y = data(size)
+    scores = X.iloc[:, :3].add(X.iloc[:, :30].sum(axis=1), axis=0).rank(pct=True)
+    return partial(fewmark.evaluate_scores, scores, y, **options)
+
+
+def explaining(size, model):
+    from fewmark.models.contributions import explain
+
+    X, y = data(size)
+    fitted = evaluate(X, y, models=[model], folds=2, normalize="none").fitted[model]
+    values = X[fitted.features].to_numpy()
+    return partial(explain, fitted.estimator, values[:500], values, seed=0)
+
+
+def reporting(size):
+    evaluation = evaluating(size, models=["signature", "lr"], explain=True, feature_qc=True)()
+    return partial(render_report, evaluation, ReportSettings())
+
+
+def predicting(size):
+    return partial(fitting(size)().predict_proba, data(size)[0])
+
+
+FEATURES = {
+    **{
+        f"read {kind}": lambda size, kind=kind: partial(read_table, f"{size}.{kind}")
+        for kind in ("tsv", "csv.gz", "parquet", "h5ad", "biom", "xlsx")
+    },
+    "fit": fitting,
+    **{f"fit {search}": partial(fitting, search=search) for search in ("genetic", "beam", "anneal")},
+    "fit with interval": partial(fitting, threshold_ci_n_bootstrap=1000),
+    "predict": predicting,
+    "metrics": scoring,
+    "metrics by subject": lambda size: scoring(size, groups=np.arange(SIZES[size][0]) // 4),
+    "metrics in subgroups": lambda size: scoring(size, subgroups=(np.arange(SIZES[size][0]) % 7).astype(str)),
+    "feature QC": lambda size: partial(feature_statistics, data(size)[0].to_numpy(), data(size)[1]),
+    **{
+        f"select {m}": partial(selecting, method=m)
+        for m in ("mrmr", "mutual_info", "hybrid_union", "boruta_shap")
+    },
+    **{f"evaluate {m}": partial(evaluating, models=[m]) for m in ("signature", "lr", "rf", "xgb")},
+    "ablation": partial(evaluating, models=["lr"], run_ablation=True),
+    **{f"explain {model}": partial(explaining, model=model) for model in ("lr", "rf", "xgb")},
+    "report": reporting,
+}
+
+
+def fit_of(n_samples, n_features, density=0.3, dense=True):
+    values, labels = simulated_counts(n_samples, n_features, density)
+    return partial(SignatureClassifier().fit, values.toarray() if dense else values, labels)
+
+
+def wide_file(features_in):
+    X = named(simulated_counts(2000, 20_000)[0])
+    X = X.div(X.sum(axis=1), axis=0).round(8)
+    (X if features_in == "columns" else X.T).to_csv("wide.tsv", sep="\t")
+    return partial(read_table, "wide.tsv", features_in=features_in)
+
+
+def importance():
+    X, y = data("small")
+    model = SignatureClassifier(search="genetic", family_size=57, min_features=20, calibration_folds=0).fit(
+        X, y
+    )
+    assert len(model.family_) == 57
+    return partial(model.permutation_importance, X, y, n_permutations=100)
+
+
+def normal(n_samples):
+    return np.random.default_rng(0).normal(size=(n_samples, 5000)), np.arange(n_samples) % 2
+
+
+TARGETS = {
+    **{f"fit {n:,} x {p:,}": partial(fit_of, n, p) for n, p in ((400, 2000), (4000, 2000), (400, 20_000))},
+    "fit 5,000 x 50,000 sparse": partial(fit_of, 5000, 50_000, 0.1, dense=False),
+    **{
+        f"read 2,000 x 20,000, features in {where}": partial(wide_file, where)
+        for where in ("columns", "rows")
+    },
+    "importance of 57 models": importance,
+    "mRMR 50 of 5,000": lambda: partial(select_features, *normal(160), method="mrmr", n_keep=50, seed=0),
+    "QC of 5,000": lambda: partial(feature_statistics, *normal(400)),
+}
+
+# Settings, and the models that gpredomics 1.0.1 scores in a yardstick on two threads.
+PEER_RATES = {
+    "genetic rate": (
+        {"search": Genetic(population_size=5000, generations=100, patience=None), "max_features": 200},
+        2400,
+    ),
+    "beam rate": ({"search": Beam()}, 25_000),
+    "interval rate": (
+        {
+            "search": Genetic(population_size=500, generations=5),
+            "max_features": 200,
+            "threshold_ci_n_bootstrap": 1000,
+        },
+        145,
+    ),
+}
+
+
+def search_rate(case, yardstick):
+    settings, peer = PEER_RATES[case]
+    X, samples = cohort("cirrhosis_msp")
+    rows = samples["split"] == "train"
+    work = partial(SignatureClassifier(calibration_folds=0, **settings).fit, X[rows], samples["label"][rows])
+    work()
+    seconds, model = timed(work, 5)
+    rate = model.n_evaluated_ / seconds * yardstick
+    return seconds, (
+        f"{model.n_evaluated_:,} models of {model.mean_size_evaluated_:.0f} features on average; {rate:,.0f} a "
+        f"yardstick, {rate / peer:.0f} times gpredomics; training AUC {model.signature_.training.auc:.4f}"
+    )
+
+
+def run(case, argument=None):
+    if case == "prepare":
+        return prepare()
+    if case in PEER_RATES:
+        return search_rate(case, float(argument))
+    work = TARGETS[case]() if case in TARGETS else FEATURES[case](argument)
+    seconds = timed(work)[0]
+    # The first call pays for imports, which hardly count in a long one.
+    return timed(work, 3)[0] if seconds < 5 else seconds, ""
+
+
+if __name__ == "__main__":
+    print(json.dumps(run(*sys.argv[1:])))

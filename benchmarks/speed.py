@@ -1,0 +1,84 @@
+"""Times every feature through Python and the command line, with peak memory: python benchmarks/speed.py [WORD]
+
+Each case runs in a process of its own. A Python case is timed once warm; a command is timed whole.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+SIZES = {"small": (200, 1000), "large": (2000, 5000)}
+HERE = Path(__file__).parent
+
+DATA = "{size}.tsv --samples {size}-samples.tsv"
+COMMANDS = {
+    **{
+        f"inspect {kind}": f"inspect {{size}}.{kind}" for kind in ("tsv", "csv.gz", "parquet", "h5ad", "biom")
+    },
+    **{
+        f"fit {search}": f"fit {DATA} --search {search} --out out" for search in ("genetic", "beam", "anneal")
+    },
+    "fit": f"fit {DATA} --out {{size}}-fit --overwrite",
+    "predict": "predict {size}-fit/signature.json {size}.tsv --out out/new.tsv",
+    "score": "score {size}-samples.tsv --score score --out out",
+    "run": f"run {DATA} --out {{size}}-run --overwrite",
+    "run mrmr": f"run {DATA} --models lr --selection mrmr --out out",
+    "run ablation": f"run {DATA} --models lr --run-ablation --out out",
+    "report": "report {size}-run",
+}
+
+
+def measure(arguments, folder):
+    """Wall seconds, peak MB and the output of a process."""
+    shutil.rmtree(folder / "out", ignore_errors=True)
+    started = time.perf_counter()
+    with tempfile.TemporaryFile("w+") as output:
+        process = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        output.seek(0)
+        text = output.read()
+    if status:
+        sys.exit(f"{' '.join(map(str, arguments))} failed:\n{text}")
+    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), text
+
+
+def in_python(folder, *arguments):
+    _, memory, text = measure([HERE / "cases.py", *map(str, arguments)], folder)
+    return json.loads(text.splitlines()[-1]), memory
+
+
+def main(word=""):
+    def show(case, seconds, memory, note=""):
+        print(f"| {case} | {seconds:.2f} | {seconds / yardstick:.1f} | {memory:.0f} | {note} |", flush=True)
+
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (yardstick, features, targets), _ = in_python(folder, "prepare")
+        print(f"Yardstick {yardstick:.2f} s; {os.cpu_count()} cores; sizes {SIZES}\n")
+        print("| Case | Seconds | Yardsticks | Peak MB | Note |\n|---|--:|--:|--:|---|")
+        cases = [(f"{case}, {size}, Python", case, size) for case in features for size in SIZES]
+        for title, *arguments in [*((f"target: {case}", case, yardstick) for case in targets), *cases]:
+            if word in title:
+                (seconds, note), memory = in_python(folder, *arguments)
+                show(title, seconds, memory, note)
+        commands = {
+            f"{case}, {size}": line.format(size=size) for case, line in COMMANDS.items() for size in SIZES
+        }
+        cirrhosis = HERE.resolve().parents[1] / "shared/cohorts/cirrhosis_msp"
+        if cirrhosis.is_dir():
+            commands["target: run on cirrhosis"] = (
+                f"run {cirrhosis}/X.tsv.gz --samples {cirrhosis}/samples.tsv --out out"
+            )
+        for case, line in {"target: help": "--help", **commands}.items():
+            if word in (title := f"{case}, command"):
+                show(title, *measure(["-m", "fewmark", *line.split()], folder)[:2])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
