@@ -3,6 +3,8 @@ import html
 import io
 import json
 import re
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -190,6 +192,17 @@ def test_a_large_report_stays_under_ten_megabytes(result):
         ),
     )
     assert len(rendered(large).encode()) < 10_000_000
+
+
+def test_drawing_stored_results_imports_nothing_heavy(result):
+    script = """import json, sys
+from fewmark import Evaluation
+from fewmark.report import render_report
+from fewmark.settings.report import ReportSettings
+render_report(Evaluation.from_dict(json.load(sys.stdin)), ReportSettings())
+print(sorted({"sklearn", "numba", "scipy.stats", "plotly.graph_objs"} & set(sys.modules)))"""
+    document = json.dumps(result("full").to_dict())
+    assert subprocess.check_output([sys.executable, "-c", script], input=document, text=True).strip() == "[]"
 
 
 def test_names_that_shorten_alike_stay_apart():

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from fewmark.evaluation.results.models import COMBINED, COVARIATES
-from fewmark.models.foundation import FOUNDATION_MODELS
-from fewmark.models.registry import FORMULA_MODELS, WEIGHTED_MODELS
 from fewmark.report.context import Context
 from fewmark.report.parts import Table
 from fewmark.report.scorecard import term
@@ -14,6 +12,7 @@ from fewmark.report.summary import rates
 from fewmark.report.wording import counted, decimal, given_percent, joined, p_statement, signed, with_interval
 from fewmark.settings import Settings
 
+# Models are named here, and not taken from their registry, as that imports scikit-learn.
 _BASELINES = {
     "jury": "a jury of near-best signatures",
     "lr": "logistic regression on standardised features",
@@ -136,12 +135,12 @@ def _models(context: Context) -> Iterator[str]:
     yield from _signature(context)
     if others := [_BASELINES[name] for name in evaluation.models if name in _BASELINES]:
         yield f"{'On the same folds we' if context.signature else 'We'} fitted {joined(others)}."
-    if weighted := [context.phrase(name) for name in evaluation.models if name in WEIGHTED_MODELS]:
+    if weighted := [context.phrase(name) for name in evaluation.models if name in ("lr", "rf", "xgb")]:
         yield (
             f"Classes were weighted equally in {joined(weighted)}, and probabilities then corrected to the "
             "training prevalence."
         )
-    if any(name in FOUNDATION_MODELS for name in evaluation.models) and settings["max_gpu_features"]:
+    if any(name.startswith("tab") for name in evaluation.models) and settings["max_gpu_features"]:
         yield (
             f"Foundation models were given at most {settings['max_gpu_features']} features, "
             "chosen inside each fold."
@@ -220,7 +219,7 @@ def _statistics(context: Context) -> Iterator[str]:
     if used := list(dict.fromkeys(tests[pair.difference.method] for pair in evaluation.comparisons)):
         yield f"AUCs were compared by {' or '.join(used)}, without correction for multiplicity."
     if aims := [given_percent(one.target) for one in lead.cv.locked]:
-        formulas = [context.phrase(name) for name in FORMULA_MODELS if name in evaluation.models]
+        formulas = [context.phrase(name) for name in ("signature", "jury") if name in evaluation.models]
         own = f" (except for {joined(formulas)})" if formulas and context.is_trained else ""
         yield (
             f"Headline thresholds were set by Youden’s index{own}, and further ones to aim at {joined(aims)} "
