@@ -48,7 +48,7 @@ class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
     >>> X = pd.DataFrame({"marker": [1, 2, 3, 7, 8, 9], "noise": [5, 1, 4, 2, 6, 3]})
     >>> print(SignatureClassifier().fit(X, [0, 0, 0, 1, 1, 1]).signature_)
     score = marker
-    Call 1 (case) when the score is ≥ 5, else 0 (control).
+    Call a case (1) when the score is ≥ 5, else a control (0).
     """
 
     random_state: Any = 42

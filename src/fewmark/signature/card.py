@@ -138,8 +138,11 @@ def _steps(signature: "Signature", name: str, weight: int) -> tuple[Step, ...]:
 def _decision(signature: "Signature") -> str:
     if signature.threshold is None:
         return ""
-    control, case = signature.class_names
-    rule = f"Call {case} (case) when the score is ≥ {signature.threshold:.8g}, else {control} (control)."
+    control, case = (
+        word if name.casefold() == word else f"{word} ({name})"
+        for word, name in zip(("control", "case"), signature.class_names, strict=True)
+    )
+    rule = f"Call a {case} when the score is ≥ {signature.threshold:.8g}, else a {control}."
     if signature.interval:
         return f"{rule} Undecided from {signature.interval[0]:.8g} to {signature.interval[1]:.8g}."
     return rule

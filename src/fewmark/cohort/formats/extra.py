@@ -14,7 +14,9 @@ def library(module: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
-        raise FewmarkError(f"Reading it needs {module}: pip install 'fewmark[formats]'") from None
+        raise FewmarkError(
+            f"Reading it needs {module}, from fewmark's formats extra: pip install '.[formats]'"
+        ) from None
 
 
 def as_annotations(frame: pd.DataFrame) -> pd.DataFrame:
