@@ -87,7 +87,10 @@ FEATURES = {
         for kind in ("tsv", "csv.gz", "parquet", "h5ad", "biom", "xlsx")
     },
     "fit": fitting,
-    **{f"fit {search}": partial(fitting, search=search) for search in ("genetic", "beam", "anneal")},
+    **{
+        f"fit {search}": partial(fitting, search=search, max_features=8, calibration_folds=0)
+        for search in ("genetic", "beam", "anneal")
+    },
     "fit with interval": partial(fitting, threshold_ci_n_bootstrap=1000),
     "predict": predicting,
     "metrics": scoring,
@@ -149,14 +152,17 @@ PEER_RATES = {
         2400,
     ),
     "beam rate": ({"search": Beam()}, 25_000),
-    "interval rate": (
-        {
-            "search": Genetic(population_size=500, generations=5),
-            "max_features": 200,
-            "threshold_ci_n_bootstrap": 1000,
-        },
-        145,
-    ),
+    **{
+        f"interval rate, {size:,} x {generations}": (
+            {
+                "search": Genetic(population_size=size, generations=generations, patience=None),
+                "max_features": 200,
+                "threshold_ci_n_bootstrap": 1000,
+            },
+            145,
+        )
+        for size, generations in ((500, 5), (1000, 30), (5000, 20))
+    },
 }
 
 
@@ -169,8 +175,9 @@ def search_rate(case, yardstick):
     seconds, model = timed(work, 5)
     rate = model.n_evaluated_ / seconds * yardstick
     return seconds, (
-        f"{model.n_evaluated_:,} models of {model.mean_size_evaluated_:.0f} features on average; {rate:,.0f} a "
-        f"yardstick, {rate / peer:.0f} times gpredomics; training AUC {model.signature_.training.auc:.4f}"
+        f"{model.n_evaluated_:,} models of {model.mean_size_evaluated_:.0f} features on average; "
+        f"{rate:,.0f} a yardstick, "
+        f"{rate / peer:.0f} times gpredomics; training AUC {model.signature_.training.auc:.4f}"
     )
 
 

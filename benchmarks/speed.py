@@ -1,4 +1,4 @@
-"""Times every feature through Python and the command line, with peak memory: python benchmarks/speed.py [WORD]
+"""Times every feature in Python and as a command, with peak memory: python benchmarks/speed.py [WORD]
 
 Each case runs in a process of its own. A Python case is timed once warm; a command is timed whole.
 """
@@ -15,13 +15,15 @@ from pathlib import Path
 SIZES = {"small": (200, 1000), "large": (2000, 5000)}
 HERE = Path(__file__).parent
 
+SHORT = "--max-features 8 --calibration-folds 0"
 DATA = "{size}.tsv --samples {size}-samples.tsv"
 COMMANDS = {
     **{
         f"inspect {kind}": f"inspect {{size}}.{kind}" for kind in ("tsv", "csv.gz", "parquet", "h5ad", "biom")
     },
     **{
-        f"fit {search}": f"fit {DATA} --search {search} --out out" for search in ("genetic", "beam", "anneal")
+        f"fit {search}": f"fit {DATA} --search {search} {SHORT} --out out"
+        for search in ("genetic", "beam", "anneal")
     },
     "fit": f"fit {DATA} --out {{size}}-fit --overwrite",
     "predict": "predict {size}-fit/signature.json {size}.tsv --out out/new.tsv",

@@ -4,6 +4,7 @@ import numpy as np
 
 from fewmark import SignatureClassifier
 
+SHARES = (1.0, 0.8, 0.632, 0.5, 0.25)
 RUNS, SEPARATION = 500, 1.5
 
 
@@ -24,6 +25,4 @@ def coverage(n_samples, share):
 if __name__ == "__main__":
     print("| Samples | Bootstrap | Subsampling 0.8 | 0.632 | 0.5 | 0.25 |\n|--:|---|---|---|---|---|")
     for n_samples in (60, 200, 1000):
-        print(
-            f"| {n_samples} | {' | '.join(coverage(n_samples, share) for share in (1.0, 0.8, 0.632, 0.5, 0.25))} |"
-        )
+        print(f"| {n_samples} | {' | '.join(coverage(n_samples, share) for share in SHARES)} |")

@@ -1,4 +1,4 @@
-"""The manual's `python` and `bash` blocks run as they stand. Those marked `py` or `sh` need the reader's files."""
+"""The manual's `python` and `bash` blocks run as they stand. `py` and `sh` ones need the reader's files."""
 
 import os
 import re

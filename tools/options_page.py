@@ -28,9 +28,9 @@ malformed command line, and 130 after Ctrl-C.
 
 Each setting below has one name everywhere: `--max-features 5` on the command line, `max_features: 5` in the
 YAML file given to `--config`, and `max_features=5` in `fewmark.run`, `fit`, `predict` and `evaluate`.
-`SignatureClassifier` takes those under Signature. The command line wins over the file, whose paths are relative
-to the working folder. Lists may be written `a,b`, except labels and column names, which are repeated.
-`fewmark COMMAND --help` lists the options that apply to a command.
+`SignatureClassifier` takes those under Signature. The command line wins over the file, whose paths are
+relative to the working folder. Lists may be written `a,b`, except labels and column names, which are
+repeated. `fewmark COMMAND --help` lists the options that apply to a command.
 """
 
 

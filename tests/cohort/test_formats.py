@@ -204,7 +204,7 @@ def test_biom_stays_sparse_and_brings_its_labels(tmp_path, kind):
 
 def test_a_missing_library_is_named_with_its_install_command(write, monkeypatch):
     monkeypatch.setitem(sys.modules, "biom", None)
-    with pytest.raises(FewmarkError, match=r"needs biom: pip install 'fewmark\[formats\]'"):
+    with pytest.raises(FewmarkError, match=r"needs biom, .* pip install '\.\[formats\]'"):
         read_table(write('{"format": "Biological Observation Matrix 1.0.0"}'))
 
 

@@ -7,13 +7,14 @@ from fewmark.search.strategy import Strategy, breed, grown, moves_in, spawn
 from fewmark.settings.search import AnnealSettings
 from fewmark.signature.population import Population, unpack
 
-_MOST_NEIGHBOURS = 20_000
+_MOST_NEIGHBOURS = 4000
 
 
 class Anneal(AnnealSettings, Strategy):
     """Chains of small random moves that accept a loss less often as they cool.
 
-    The best model of each niche then climbs until no added, dropped or replaced feature improves it.
+    The best model of each niche then climbs until no drop, and no addition or swap of a well-ranked feature,
+    improves it.
     """
 
     declaration = AnnealSettings

@@ -83,7 +83,7 @@ def preselect(
 
 
 def _with_filters(settings: SignatureSettings, labels: NDArray[Any], n_features: int) -> SignatureSettings:
-    """The defaults ease with size: a large cohort can judge a rare feature, and a wide table has small shares."""
+    """Defaults ease with size: a large cohort can judge a rare feature; a wide table has small shares."""
     prevalence, mean = settings.min_prevalence, settings.min_mean
     return replace(
         settings,

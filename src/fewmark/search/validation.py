@@ -92,7 +92,7 @@ def _warn_if_reversed(classes: NDArray[Any]) -> None:
     with suppress(FewmarkError):
         if encode_labels(classes).codes[0] == 1:
             log.warning(
-                "As in scikit-learn the later label, '%s', is taken as the case. To make it '%s', pass y == '%s'.",
+                "As in scikit-learn, the later label ('%s') is the case. For '%s', pass y == '%s'.",
                 *classes[[1, 0, 0]],
             )
 

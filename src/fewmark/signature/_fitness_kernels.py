@@ -184,7 +184,7 @@ def _interval(rules: Rules, work: Workspace, result: Array) -> None:
     high = nth_extreme(replicates, rules.tail_place, -1.0, work.extremes)
     if rules.subsampling_factor:
         factor = rules.subsampling_factor
-        # Not reflected about the threshold: replicates lean towards the true one, and a mirror image misses it.
+        # Not mirrored: replicates lean towards the true threshold, so their mirror image misses it.
         low, high = threshold + factor * (low - threshold), threshold + factor * (high - threshold)
     low, high = min(low, threshold), max(high, threshold)
     undecided = 0

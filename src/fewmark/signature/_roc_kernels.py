@@ -12,10 +12,11 @@ from fewmark._compile import bare_kernel
 Array = Any
 # In compiled code `int(x)` keeps a narrow type or a literal, and each would be compiled for anew.
 wide: Any = np.int64
+unsigned: Any = np.uint64  # as an index, it spares the check for counting from the end
 
 LINEAR, G_MEAN, MCC, F1 = range(4)
 
-_MOST_SAMPLES_PAIRED = 1200  # above these, sorting beats comparing every pair
+_MOST_PAIRS = 12_000  # above these, splitting beats comparing every pair
 _MOST_SAMPLES_COUNTED = 300
 _BLOCK = 8
 
@@ -34,6 +35,8 @@ class Workspace(NamedTuple):
     scores: Array
     below: Array
     spare: Array
+    parts: Array
+    pending: Array
     terms: Array
     order: Array
     spare_order: Array
@@ -50,41 +53,93 @@ def workspace(n_samples: int, n_lanes: int = 1, width: int = 1, largest_count: f
     # Narrow counts double the lanes in a vector. A replicate of subjects may hold more rows than the cohort.
     count = np.int16 if max(n_samples, largest_count) < 2**15 else np.int32
     return Workspace(
-        np.empty(n_samples),
-        np.empty(n_samples + 2 * _BLOCK),
-        np.empty(n_samples + 2 * _BLOCK),
-        np.empty(width + 1, dtype=np.int32),
-        np.empty(n_samples, dtype=np.int32),
-        np.empty(n_samples, dtype=np.int32),
-        np.empty(max(n_samples, 256), dtype=np.int32),
-        np.empty(n_lanes, dtype=count),
-        np.empty(n_lanes, dtype=count),
-        np.empty(n_lanes),
-        np.empty(n_lanes, dtype=count),
-        np.empty(n_lanes),
-        np.empty(n_lanes),
+        aligned(n_samples),
+        aligned(n_samples + 2 * _BLOCK),
+        aligned(n_samples + 2 * _BLOCK),
+        aligned(n_samples),
+        np.empty((n_samples + 1, 4), dtype=np.int64),
+        aligned(width + 1, dtype=np.int32),
+        aligned(n_samples, dtype=np.int32),
+        aligned(n_samples, dtype=np.int32),
+        aligned(max(n_samples, 256), dtype=np.int32),
+        aligned(n_lanes, dtype=count),
+        aligned(n_lanes, dtype=count),
+        aligned(n_lanes),
+        aligned(n_lanes, dtype=count),
+        aligned(n_lanes),
+        aligned(n_lanes),
     )
+
+
+def aligned(size: int, dtype: Any = np.float64) -> Array:
+    """An empty array that starts on a cache line, so that no vector load or store straddles two."""
+    n_bytes = size * np.dtype(dtype).itemsize
+    raw = np.empty(n_bytes + 64, dtype=np.uint8)
+    return raw[-raw.__array_interface__["data"][0] % 64 :][:n_bytes].view(dtype)
 
 
 @bare_kernel
 def auc_of(scores: Array, n_controls: int, work: Workspace) -> float:
-    """The AUC, with half credit for ties."""
-    n_cases = len(scores) - n_controls
-    if len(scores) <= _MOST_SAMPLES_PAIRED:
+    """The AUC, with half credit for ties.
+
+    As in quicksort, a pivot splits the samples, which settles every pair that it separates. Parts with
+    few pairs left are compared directly.
+    """
+    n, parts, pending = len(scores), work.parts, work.pending
+    if n_controls * (n - n_controls) <= _MOST_PAIRS:
         return _half_wins_by_pairs(scores[:n_controls], scores[n_controls:], work) / (
-            2 * n_controls * n_cases
+            2 * n_controls * (n - n_controls)
         )
-    sort_order(scores, work)
-    half_wins = controls_below = controls_tied = cases_tied = 0
-    for place in range(len(scores)):
-        sample = work.order[place]
-        controls_tied += sample < n_controls
-        cases_tied += sample >= n_controls
-        if place + 1 == len(scores) or scores[work.order[place + 1]] > scores[sample]:
-            half_wins += cases_tied * (2 * controls_below + controls_tied)
-            controls_below += controls_tied
-            controls_tied = cases_tied = 0
-    return half_wins / (2 * n_controls * n_cases)
+    for sample in range(n):
+        parts[sample] = scores[sample]
+    half_wins, depth = 0, _push(pending, wide(0), wide(0), n_controls, n_controls, n - n_controls)
+    while depth:
+        depth -= 1
+        first_control, first_case = pending[depth, 0], pending[depth, 2]
+        controls, cases = parts[first_control:][: pending[depth, 1]], parts[first_case:][: pending[depth, 3]]
+        if len(controls) * len(cases) <= _MOST_PAIRS:
+            half_wins += _half_wins_by_pairs(controls, cases, work)
+            continue
+        a, b, c = controls[len(controls) // 2], cases[len(cases) // 2], controls[len(controls) // 3]
+        pivot = max(min(a, b), min(max(a, b), c))
+        low_controls, high_controls = _partition(controls, pivot, work.spare)
+        low_cases, high_cases = _partition(cases, pivot, work.spare)
+        tied_controls, tied_cases = (
+            len(controls) - low_controls - high_controls,
+            len(cases) - low_cases - high_cases,
+        )
+        half_wins += 2 * high_cases * (low_controls + tied_controls) + tied_cases * (
+            2 * low_controls + tied_controls
+        )
+        depth = _push(pending, depth, first_control, low_controls, first_case, low_cases)
+        depth = _push(
+            pending, depth, first_control + low_controls, high_controls, first_case + low_cases, high_cases
+        )
+    return half_wins / (2 * n_controls * (n - n_controls))
+
+
+@bare_kernel
+def _push(pending: Array, depth: int, first_control: int, controls: int, first_case: int, cases: int) -> int:
+    pending[depth, 0], pending[depth, 1], pending[depth, 2], pending[depth, 3] = (
+        first_control,
+        controls,
+        first_case,
+        cases,
+    )
+    return depth + (controls * cases > 0)
+
+
+@bare_kernel
+def _partition(values: Array, pivot: float, spare: Array) -> tuple[int, int]:
+    """Leave the lower values, then the higher, at the start, and return how many there are of each."""
+    n_low = n_high = unsigned(0)
+    for index in range(len(values)):
+        value = values[n_low] = spare[n_high] = values[index]
+        n_low, n_high = n_low + unsigned(value < pivot), n_high + unsigned(value > pivot)
+    rest = values[wide(n_low) :]
+    for index in range(wide(n_high)):
+        rest[index] = spare[index]
+    return wide(n_low), wide(n_high)
 
 
 @bare_kernel
@@ -233,7 +288,7 @@ def best_thresholds(
     """
     order, n = work.order, len(scores)
     for lane in range(weights.shape[1]):
-        work.true_negatives[lane] = work.false_negatives[lane] = work.cut[lane] = 0
+        work.true_negatives[lane] = work.false_negatives[lane] = 0
         work.best[lane] = -np.inf
     start, control_below = 0, True
     while start < n:
@@ -261,8 +316,8 @@ def _try_cut(cut: int, totals: Array, objective: Objective, work: Workspace) -> 
     for lane in range(len(best)):
         tp, tn = cases[lane] - work.false_negatives[lane], np.float64(work.true_negatives[lane])
         value = merit(objective, tp, tn, cases[lane], controls[lane])
-        best_cut[lane] = max(best_cut[lane], best_cut.dtype.type(cut if value > best[lane] else 0))
-        best[lane] = max(value, best[lane])
+        if value > best[lane]:
+            best_cut[lane], best[lane] = cut, value
 
 
 @bare_kernel

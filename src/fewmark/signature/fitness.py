@@ -37,7 +37,8 @@ def make_rules(
     lanes = np.column_stack([np.ones(len(labels), dtype=np.int16), *inner, replicates])
     # Whole vectors of lanes leave no remainder to be done one by one.
     padding = -lanes.shape[1] % _VECTOR_LANES if replicates.size else 0
-    weights = np.pad(lanes, ((0, 0), (0, padding)), constant_values=1).astype(np.int16, order="C")
+    weights = roc.aligned(len(lanes) * (lanes.shape[1] + padding), np.int16).reshape(len(lanes), -1)
+    weights[:] = np.pad(lanes, ((0, 0), (0, padding)), constant_values=1)
     has_costs = feature_costs is not None and feature_costs.any()
     return kernels.Rules(
         values=np.stack(list(values.values())),

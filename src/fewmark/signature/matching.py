@@ -127,8 +127,8 @@ def _scale(signature: "Signature", table: Table, present: NDArray[np.intp], norm
     cause = "seems to hold only part of the features" if is_cut_down else "adds up to neither 1 nor 100"
     raise FewmarkError(
         f"The signature needs fractions of the whole sample, and this table {cause}, so the totals cannot be "
-        "known. Give the full table; or use --normalize total if it is whole, or --normalize none if it holds "
-        "such fractions already"
+        "known. Give the full table; or use --normalize total if it is whole, or --normalize none if it "
+        "holds such fractions already"
     )
 
 

@@ -184,7 +184,7 @@ def _check_formula(signature: Signature) -> None:
         raise FewmarkError("A signature needs at least one feature")
     if wrong := set(signature.coefficients.values()) - set(COEFFICIENTS[signature.language]):
         allowed_text = ", ".join(map(str, sorted(COEFFICIENTS[signature.language])))
-        raise FewmarkError(f"The {signature.language} language allows {allowed_text}; got {wrong.pop()}")
+        raise FewmarkError(f"The {signature.language} language has {allowed_text}; got {wrong.pop()}")
     if not 0 < signature.epsilon < np.inf:
         raise FewmarkError(f"epsilon should be above 0; got {signature.epsilon}")
 

@@ -1,6 +1,7 @@
 """Turning cells into exact numbers, gaps and words."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[iI]nf(inity)?)$"
 _WITH_COMMA = r"^\s*[+-]?\d*,\d+([eE][+-]?\d+)?\s*$"
 _MAY_BE_THOUSANDS = r"^\s*[+-]?[1-9]\d{0,2}[,.]\d{3}\s*$"
 _CELLS_PER_BATCH = 1 << 19
+_THREADS = 2
 
 
 class Numbers(NamedTuple):
@@ -74,13 +76,17 @@ def _parse(columns: Sequence[pa.ChunkedArray], n_rows: int, *, commas: bool) -> 
         else:
             of_text.append(position)
     step = max(1, _CELLS_PER_BATCH // max(n_rows, 1))
-    for start in range(0, len(of_text), step):
+
+    def parse_batch(start: int) -> None:
         batch = of_text[start : start + step]
         cells = pa.chunked_array([chunk for at in batch for chunk in columns[at].chunks], pa.string())
         parsed, is_word = _parse_text(cells.combine_chunks(), commas)
         values[batch] = parsed.reshape(len(batch), n_rows)
         if is_word is not None:
             words[batch] = is_word.reshape(len(batch), n_rows)
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        list(pool.map(parse_batch, range(0, len(of_text), step)))
     return Numbers(values.T, words.T, commas)
 
 
