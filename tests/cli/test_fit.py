@@ -24,7 +24,7 @@ def test_the_command_and_the_estimator_agree(fewmark, cohort):
     assert fewmark(*FIT, "--max-features", "4").status == 0
     stored = Signature.load("out/signature.json")
     own = SignatureClassifier(max_features=4).fit(counts, samples["label"] == "case").signature_
-    assert stored == own.for_table("counts", 90, ("control", "case"))
+    assert stored == own.for_table("counts", 90, ("control", "case"), ("label", "sex"))
     assert pd.read_csv("out/features.tsv", sep="\t")["coefficient"].count() == len(stored)
 
 

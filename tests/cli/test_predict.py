@@ -109,7 +109,34 @@ def test_another_scale_is_noticed(predict, change):
     assert predict("other", change(TABLES["other"]), "--normalize", "none")[0] is not None
 
 
+def test_fractions_and_percentages_in_one_table_go_by_their_own_totals(predict, signatures):
+    mixed = FRACTIONS.mul(np.where(np.arange(120) % 3, 100, 1), axis=0)
+    found, said = predict("percentages", mixed)
+    assert "mixes fractions and percentages" in said
+    pd.testing.assert_frame_equal(found, predict("percentages", FRACTIONS)[0])
+    retrained = SignatureClassifier(data_types=["log"], min_features=6).fit(mixed, SAMPLES["label"] == "case")
+    assert retrained.signature_.threshold == pytest.approx(signatures["fractions"].threshold)
+
+
+def test_annotations_and_totals_never_count_towards_a_total(fewmark, cohort):
+    counts, samples = cohort
+    counts.assign(age=np.arange(90), depth=10**5, ill=(samples["label"] == "case") * 1).to_csv("one.csv")
+    counts.assign(Total=counts.sum(axis=1)).to_csv("summed.csv")
+    fewmark("fit", "one.csv", "--label", "ill", "--ignore", "age", "--ignore", "depth", "--out", "fit")
+    shown = [
+        fewmark("predict", "fit/signature.json", name).out for name in ("counts.tsv", "one.csv", "summed.csv")
+    ]
+    assert shown[0].count("\n") == 91
+    assert shown[0] == shown[1] == shown[2]
+
+
+def test_a_sample_with_nothing_in_it_is_named(predict):
+    assert "means nothing, for: 'sample_001'" in predict("counts", COUNTS.mul(np.arange(120) > 0, axis=0))[1]
+
+
 def test_logs_of_abundances_are_refused(predict):
+    assert "neither counts" in predict("counts", np.log1p(COUNTS))[1]
+    assert "neither counts" in predict("counts", np.sqrt(FRACTIONS))[1]
     assert "not an abundance table" in predict("fractions", np.log(FRACTIONS + 1e-6))[1]
 
 

@@ -149,7 +149,7 @@ def test_feature_penalty_is_a_mean_weighted_by_coefficient(assessed):
     assert found.fit == pytest.approx(found.auc - 0.5 * (4 * 0.1 + 0.6) / 5 - 0.02)
 
 
-@pytest.mark.parametrize("share", [1.0, 0.6])
+@pytest.mark.parametrize("share", [1.0, 0.6, 0.1])
 @pytest.mark.parametrize("metric", ["auc", "mcc", "specificity"])
 def test_the_interval_equals_plain_resampling(assessed, share, metric):
     rng = np.random.default_rng(4)
@@ -168,7 +168,7 @@ def test_the_interval_equals_plain_resampling(assessed, share, metric):
     replicates = np.sort([slow_threshold(s[rows], y[rows], metric) for rows in draws])
     low, high = replicates[ceil(0.05 * 119)], replicates[int(0.95 * 119)]
     if share < 1:
-        d = sqrt(30) * (np.array([low, high]) - t) / sqrt(1 - 30 / 50)
+        d = sqrt(50 * share) * (np.array([low, high]) - t) / sqrt(1 - share)
         low, high = t + d / sqrt(50)
     assert (found.low, found.high) == pytest.approx((min(low, t), max(high, t)))
     assert found.rejected == ((found.low <= s) & (s <= found.high)).mean() > 0

@@ -27,6 +27,9 @@ def read_config(
     else:
         options, unused = {str(key).replace("-", "_"): value for key, value in document.items()}, {}
     try:
+        if "out" in options:
+            raise FewmarkError("out is given on the command line, as --out")
+        _check_features(options.get("features", ""))
         Settings.from_options(**{name: value for name, value in options.items() if name != "features"})
     except FewmarkError as error:
         raise FewmarkError(f"{path}: {error}") from None
@@ -35,6 +38,11 @@ def read_config(
     for reason, keys in unused.items():
         log.warning("%s. %s: %s", path, reason, ", ".join(keys))
     return {name: value for name, value in options.items() if name not in idle}
+
+
+def _check_features(features: Any) -> None:
+    if not all(isinstance(path, str) for path in (features if isinstance(features, list) else [features])):
+        raise FewmarkError(f"features should be a file or a list of files; got {features!r}")
 
 
 def _document(path: Path) -> dict[Any, Any]:
@@ -51,4 +59,4 @@ def _document(path: Path) -> dict[Any, Any]:
         raise FewmarkError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(document, dict):
         raise FewmarkError(f"{path} should hold lines such as `folds: 10`")
-    return {key: value for key, value in document.items() if value not in ("", "~")}
+    return {key: value for key, value in document.items() if value not in ("", "~", "null")}

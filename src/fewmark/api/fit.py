@@ -11,7 +11,8 @@ import pandas as pd
 from fewmark.api.folder import Folder, table_text
 from fewmark.api.predict import Place, Validation, prediction_of
 from fewmark.api.results import signature_files
-from fewmark.api.telling import tell_about
+from fewmark.api.telling import tell_about, tell_of_idle_options
+from fewmark.cohort.gathering import Paths
 from fewmark.cohort.inspection import perfect_features
 from fewmark.cohort.loading import load_cohorts
 from fewmark.cohort.model import Cohort
@@ -34,17 +35,18 @@ class Fitted:
     interrupted: bool
 
 
-def fit(features: Place, out: Place, *, overwrite: bool = False, **options: Any) -> Fitted:
+def fit(features: Paths, out: Place, *, overwrite: bool = False, **options: Any) -> Fitted:
     """What `fewmark fit` does. It trains on every labelled row that a given split does not keep for testing.
 
     After Ctrl-C the best signature so far is written.
     """
     settings, folder = Settings.from_options(**options), Folder(out, overwrite=overwrite)
     folder.check()
-    cohort, *others = load_cohorts([features], settings.inputs)
+    cohort, *others = load_cohorts(features, settings.inputs)
     if others:
-        raise FewmarkError(f"{features} holds {1 + len(others)} feature tables, and fit takes one")
+        raise FewmarkError(f"fit takes one feature table; got {1 + len(others)}")
     tell_about([cohort])
+    tell_of_idle_options(settings)
     is_test = np.zeros(len(cohort.labels), dtype=bool) if cohort.is_test is None else cohort.is_test
     training, labels = (
         cohort.table.take_rows(~is_test) if is_test.any() else cohort.table,
@@ -65,7 +67,8 @@ def fit(features: Place, out: Place, *, overwrite: bool = False, **options: Any)
         classifier, training, labels, None if cohort.subjects is None else cohort.subjects[~is_test]
     )
     family = Family(
-        member.for_table(scale, cohort.table.shape[1], cohort.class_names) for member in classifier.family_
+        member.for_table(scale, cohort.table.shape[1], cohort.class_names, cohort.not_features)
+        for member in classifier.family_
     )
     predictions, test = _predictions(classifier.signature_, cohort, scale, is_test)
     folder.write(

@@ -15,15 +15,16 @@ from fewmark.api.folder import table_text
 from fewmark.api.telling import tell
 from fewmark.cohort.labels import UNLABELLED
 from fewmark.cohort.loading import load_new_samples
+from fewmark.cohort.scale import ACTIONS, BY_TOTAL
 from fewmark.cohort.splits import subject_codes
 from fewmark.cohort.table import Table
-from fewmark.errors import FewmarkError
+from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.bootstrap import Samples, auc_estimate
 from fewmark.metrics.estimate import Estimate
 from fewmark.metrics.operating import OperatingPoint, operating_point
 from fewmark.settings import Settings
 from fewmark.signature import UNDECIDED, Signature
-from fewmark.signature.matching import scale_mismatch
+from fewmark.signature.matching import match, scale_mismatch
 
 Place = str | os.PathLike[str]
 log = logging.getLogger(__name__)
@@ -52,6 +53,8 @@ class Prediction:
     def save(self, path: Place, *, overwrite: bool = False) -> None:
         """Write TSV, or CSV for a name that ends in .csv. Only earlier predictions are replaced unasked."""
         target, separator = Path(path), "," if Path(path).suffix.lower() == ".csv" else "\t"
+        if target.suffix.lower() in (".xlsx", ".xls", ".parquet", ".json", ".gz"):
+            raise FewmarkError(f"Predictions are written as text; end {target.name} in .tsv or .csv")
         if target.exists() and not overwrite:
             with target.open("rb") as file:
                 if file.readline(100).strip() not in (b"", separator.join(COLUMNS).encode()):
@@ -104,9 +107,10 @@ def prediction_of(
 
 def _checked_inputs(signature: Signature, table: Table, settings: Settings) -> Table:
     normalize, names = settings.signature.normalize, pd.Index(list(signature.coefficients))
-    inputs = signature.inputs(table, normalize=normalize)
+    inputs, scale = match(signature, table, normalize)
+    log.info(ACTIONS[scale])
     if normalize == "auto" and (mismatch := scale_mismatch(signature, inputs)):
-        remedy = "total" if signature.scale == "counts" else "none"
+        remedy = "total" if scale in BY_TOTAL else "none"
         raise FewmarkError(
             f"The table seems to be on another scale: {mismatch}. Convert it to the units of the training "
             f"table or, if the values are right, use --normalize {remedy}"
@@ -114,5 +118,10 @@ def _checked_inputs(signature: Signature, table: Table, settings: Settings) -> T
     gaps = np.isnan(table.take_columns(table.features.isin(names)).dense())
     if gaps.any():
         counts = gaps.sum(), gaps.any(axis=1).sum()
-        log.warning("%d missing values, in %d samples, are filled with their training medians.", *counts)
+        log.warning("Filled with training medians: %d missing values, in %d samples.", *counts)
+    is_empty = abs(table.without(signature.not_features).zero_filled()).sum(axis=1) == 0
+    if (is_empty := is_empty | gaps.all(axis=1)).any():
+        log.warning(
+            "Nothing was measured, so the score means nothing, for: %s", listed(table.samples[is_empty])
+        )
     return Table(inputs, table.samples, names)

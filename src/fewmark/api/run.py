@@ -3,13 +3,13 @@
 import hashlib
 import json
 import logging
-import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from fewmark.api.folder import Folder
 from fewmark.api.results import Place, Results, result_files
-from fewmark.api.telling import tell_about
+from fewmark.api.telling import tell_about, tell_of_idle_options
+from fewmark.cohort.gathering import Paths
 from fewmark.cohort.loading import load_cohorts, load_scores
 from fewmark.cohort.model import Cohort
 from fewmark.errors import FewmarkError
@@ -17,15 +17,14 @@ from fewmark.evaluation import Evaluation, evaluate_cohort, evaluate_cohorts, ev
 from fewmark.evaluation.execution import Executor
 from fewmark.evaluation.results.models import STACKED
 from fewmark.settings import Settings
+from fewmark.settings.execution import WHERE_IT_RUNS
 
 Progress = Callable[[str, int, int], None]
 log = logging.getLogger(__name__)
 
-_WITHOUT_EFFECT_ON_RESULTS = ("jobs", "scheduler", "resume")
-
 
 def run(
-    features: Place | Sequence[Place],
+    features: Paths,
     out: Place,
     *,
     overwrite: bool = False,
@@ -41,12 +40,11 @@ def run(
     folder = Folder(out, overwrite=overwrite)
     if not settings.execution.resume:
         folder.check()
-    cohorts = load_cohorts(
-        [features] if isinstance(features, str | os.PathLike) else features, settings.inputs
-    )
+    cohorts = load_cohorts(features, settings.inputs)
     folder.key = _run_key(cohorts, settings)
     folder.check(same_key_will_do=settings.execution.resume)
     tell_about(cohorts)
+    tell_of_idle_options(settings)
     with Executor(settings.execution, client=client, store=folder.tasks, progress=progress) as executor:
         results = _evaluated(cohorts, settings, executor)
     log.info("Writing the results.")
@@ -78,8 +76,6 @@ def _evaluated(cohorts: list[Cohort], settings: Settings, executor: Executor) ->
 
 
 def _run_key(cohorts: list[Cohort], settings: Settings) -> str:
-    options = {
-        name: value for name, value in settings.to_options().items() if name not in _WITHOUT_EFFECT_ON_RESULTS
-    }
+    options = {name: value for name, value in settings.to_options().items() if name not in WHERE_IT_RUNS}
     checksums = [source.sha256 for cohort in cohorts for source in cohort.sources]
     return hashlib.sha256(json.dumps([checksums, options], default=str).encode()).hexdigest()

@@ -1,7 +1,7 @@
 """What the commands print. Results go to standard output, and progress to standard error."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,7 +36,9 @@ def progress_display() -> Iterator[Callable[[str, int, int], None]]:
 
         def advance(stage: str, done: int, total: int) -> None:
             running = [task.id for task in bars.tasks if task.description == stage and not task.finished]
-            bars.update(running[0] if running else bars.add_task(stage), completed=done, total=total)
+            bars.update(
+                running[0] if running else bars.add_task(stage, total=total), completed=done, total=total
+            )
 
         yield advance
 
@@ -55,7 +57,7 @@ def show_fit(fitted: "Fitted", out: Path) -> None:
     signature, training = fitted.signature, fitted.signature.training
     if fitted.interrupted:
         print("\nInterrupted: this is the best signature so far.")
-    print(f"\nSignature of {len(signature)} features, from {fitted.n_evaluated:,} candidates\n{signature}\n")
+    print(f"\nSignature of {_features(signature)}, from {fitted.n_evaluated:,} candidates\n{signature}\n")
     if training:
         print(f"Training AUC {training.auc:.3f}. That flatters it: `fewmark run` gives an honest figure.")
     if fitted.test:
@@ -100,14 +102,13 @@ def _study_lines(study: "StudySummary") -> Iterator[str]:
 
 def _show_evaluation(evaluation: "Evaluation") -> None:
     if signature := evaluation.signature:
-        print(f"\nSignature of {len(signature)} features\n{signature}")
-    cohort, is_trained = evaluation.cohort, evaluation.kind != "scores"
-    header = ["Model", f"{'Cross-validated ' * is_trained}AUC (95% CI), n={cohort.development.samples}"]
-    header += [f"Holdout AUC (95% CI), n={cohort.holdout.samples}"] if cohort.holdout else []
-    rows = [
-        [name, *(_with_interval(part.auc) for part in (model.cv, model.holdout) if part)]
-        for name, model in evaluation.models.items()
-    ]
+        print(f"\nSignature of {_features(signature)}\n{signature}")
+    header = ["Model", "AUC (95% CI)" if evaluation.kind == "scores" else "Cross-validated AUC (95% CI)", "n"]
+    header += ["Holdout AUC (95% CI)", "n"] if evaluation.cohort.holdout else []
+    rows = [[name] for name in evaluation.models]
+    for row, model in zip(rows, evaluation.models.values(), strict=True):
+        for part in filter(None, (model.cv, model.holdout)):
+            row += [_with_interval(part.auc), str(part.n_cases + part.n_controls)]
     _print_table(header, [*rows, *([name, "failed"] for name in evaluation.failed)])
     if evaluation.cautions:
         print("\nCautions")
@@ -131,6 +132,10 @@ def _show_scoreboard(board: "Scoreboard") -> None:
         )
     _print_table(["Table", "Best model", "Cross-validated AUC (95% CI)", "Holdout AUC (95% CI)"], rows)
     _print_indented(f"Failed: {name}: {reason}" for name, reason in board.failed.items())
+
+
+def _features(signature: Sized) -> str:
+    return f"{len(signature)} feature{'s' * (len(signature) != 1)}"
 
 
 def _with_interval(estimate: Estimate) -> str:

@@ -113,6 +113,7 @@ def label_column(
         has_role = names.find(only, named_columns(settings)) or names.key(only) in (
             *names.SUBJECTS,
             *names.SPLITS,
+            *names.HEALTHY,
         )
         if not has_role:
             return only

@@ -23,6 +23,7 @@ _CONTROL = re.compile(
     r"((healthy|normal)[ _-]?)?(controls?|donors?)|healthy([ _-]?normal)?|normal|ctrl|ctr|ctl|hc"
     r"|benign|unaffected|negative|neg|false|no|none|absent"
 )
+_UNKNOWN = {"unknown", "unlabelled", "unlabeled", "missing", "undetermined", "?"}
 _CASE = re.compile(r"cases?|positive|pos|true|yes")
 
 
@@ -144,7 +145,7 @@ def _sides(spelled: dict[str, str], controls: set[str], cases: set[str]) -> tupl
             "Name the cases with --positive and the controls with --negative; each may be repeated"
         )
     first, second = spelled
-    if _reads_as_control(first, second) == _reads_as_control(second, first):
+    if _UNKNOWN & {first, second} or _reads_as_control(first, second) == _reads_as_control(second, first):
         raise FewmarkError(
             f"The labels {spelled[first]!r} and {spelled[second]!r} do not say which is the case; "
             "name it with --positive"

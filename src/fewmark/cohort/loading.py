@@ -90,6 +90,7 @@ def cohorts_of(gathered: Gathered, settings: InputSettings) -> list[Cohort]:
             name=name,
             is_abundance=file.is_abundance,
             class_names=design.class_names,
+            not_features=tuple(sorted(gathered.annotations.columns.difference(file.table.features))),
             subjects=design.subjects,
             is_test=design.is_test,
             healthy=design.healthy,

@@ -40,6 +40,7 @@ class Cohort:
     assay: str | None = None
     leave_out: str | None = None
     covariates: tuple[str, ...] = ()
+    not_features: tuple[str, ...] = ()  # every column of the files that is not a feature
     unlabelled: Table | None = None  # scored, never trained on
     left_out: dict[str, tuple[str, ...]] = field(default_factory=dict)  # reason: sample ids
     notes: tuple[str, ...] = ()  # how the files were understood; these hold no sample or subject id

@@ -16,6 +16,7 @@ LABELS = ("label", "labels")
 SUBJECTS = (
     *("subjectid", "patientid", "participantid", "individualid", "hostsubjectid", "personid", "donorid"),
     *("mouseid", "animalid", "subject", "patient", "participant", "individual"),
+    *("person", "mouse", "animal", "donor"),
 )
 SPLITS = ("split",)
 HEALTHY = ("ishealthy", "healthy")

@@ -1,5 +1,6 @@
 """One in-memory form for every feature table: values, sample ids and feature ids."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -42,6 +43,10 @@ class Table:
     def take_columns(self, columns: Any) -> Self:
         """The columns at these positions, or under this mask."""
         return replace(self, values=self.values[:, columns], features=self.features[columns])
+
+    def without(self, names: Collection[str]) -> Self:
+        is_named = self.features.isin(names)
+        return self.take_columns(~is_named) if is_named.any() else self
 
     def dense(self) -> NDArray[np.float64]:
         return self.values.toarray() if self.is_sparse else self.values

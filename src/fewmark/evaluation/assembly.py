@@ -28,10 +28,11 @@ from fewmark.metrics.estimate import Positions
 from fewmark.models.foundation import FOUNDATION_MODELS
 from fewmark.models.registry import FORMULA_MODELS, WEIGHTED_MODELS
 from fewmark.settings import Settings
+from fewmark.settings.execution import WHERE_IT_RUNS
 
 # The order within a comparison: a formula against the others, and the more flexible against the simpler.
 _COMPARED_FIRST = (STACKED, COMBINED, *FORMULA_MODELS, *FOUNDATION_MODELS[::-1], *WEIGHTED_MODELS[::-1])
-_WHERE_IT_RUNS = ("jobs", "scheduler", "resume")
+_MAY_NAME_FILES = ("feature_annotations", "tabpfn_weights", "tabicl_weights")
 
 
 def assemble(
@@ -63,7 +64,9 @@ def assemble(
         confounders=confounders(cohort, plan),
         seed=plan.seed,
         settings={
-            name: _plain(value) for name, value in settings.to_options().items() if name not in _WHERE_IT_RUNS
+            name: _plain(Path(value) if name in _MAY_NAME_FILES and isinstance(value, str) else value)
+            for name, value in settings.to_options().items()
+            if name not in WHERE_IT_RUNS
         },
         versions=_versions(list(models) if kind == "features" else []),
     )

@@ -138,6 +138,7 @@ def _fitted(run: MainRun, evaluation: Evaluation) -> dict[str, FittedModel]:
             features=run.table.features[fits.final.columns].tolist(),
             scale=run.scale,
             n_table_features=run.cohort.table.shape[1],
+            not_features=run.cohort.not_features,
             threshold=evaluation.models[name].threshold,
             class_names=run.cohort.class_names,
         )

@@ -35,7 +35,9 @@ def signature_result(run: MainRun) -> SignatureResult:
     scores, frequencies = signature.score(run.table), _frequencies(by_fold)
     labels = plan.design.labels[plan.development]
     return SignatureResult(
-        document=signature.for_table(run.scale, run.cohort.table.shape[1], run.cohort.class_names).to_dict(),
+        document=signature.for_table(
+            run.scale, run.cohort.table.shape[1], run.cohort.class_names, run.cohort.not_features
+        ).to_dict(),
         scores=plan.as_in_cohort(scores).tolist(),
         training_auc=auc(labels, scores[plan.development]),
         features=_features(signature, run.table, plan, {one.feature: one.share for one in frequencies}),

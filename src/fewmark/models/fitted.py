@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from fewmark.cohort.scale import Scale, as_fractions, detect_scale
+from fewmark.cohort.scale import BY_TOTAL, Scale, as_fractions, detect_scale
 from fewmark.cohort.table import Table, as_table
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.estimate import Floats
@@ -21,6 +21,7 @@ class FittedModel:
     features: list[str]
     scale: Scale
     n_table_features: int
+    not_features: tuple[str, ...]
     threshold: float | None
     class_names: tuple[str, str]
 
@@ -47,15 +48,17 @@ class FittedModel:
         return f"<FittedModel {self.model.name} of {len(self.features)} features>"
 
     def _signature(self) -> Signature:
-        return self.estimator.signature_.for_table(self.scale, self.n_table_features, self.class_names)
+        return self.estimator.signature_.for_table(
+            self.scale, self.n_table_features, self.class_names, self.not_features
+        )
 
     def _inputs(self, X: Any) -> Table:
-        table = as_table(X)
+        table = as_table(X).without(self.not_features)
         columns = table.features.get_indexer(self.features)
         if (columns < 0).any():
             absent = np.array(self.features)[columns < 0]
             raise FewmarkError(f"The table lacks features that {self.model.name} needs: {listed(absent)}")
-        if self.scale == "counts" and 2 * table.shape[1] < self.n_table_features:
+        if self.scale in BY_TOTAL and 2 * table.shape[1] < self.n_table_features:
             raise FewmarkError(
                 f"{self.model.name} divides each sample by its total, so it needs the full table"
             )

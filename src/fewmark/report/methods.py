@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from fewmark.cohort.scale import BY_TOTAL
 from fewmark.evaluation.results.models import COMBINED, COVARIATES
 from fewmark.report.context import Context
 from fewmark.report.parts import Table
@@ -48,7 +49,7 @@ _LANGUAGES = {
 _SCALES = {
     "fractions": "Values were relative abundances.",
     "percentages": "Percentages were converted to fractions.",
-    "counts": "Values were divided by each sample’s total.",
+    **dict.fromkeys(BY_TOTAL, "Values were divided by each sample’s total."),
 }
 _SELECTIONS = {
     "mrmr": "minimum redundancy, maximum relevance (mRMR)",

@@ -6,7 +6,7 @@ import numpy as np
 
 from fewmark._compile import bare_kernel, summing_kernel
 from fewmark.search._operators import below
-from fewmark.signature._roc_kernels import Array
+from fewmark.signature._workspace import Array
 
 _LEARNING_RATE = 0.3
 _LONGEST_STEP = 0.5

@@ -9,7 +9,7 @@ import numpy as np
 
 from fewmark._compile import bare_kernel
 from fewmark.signature._fitness_kernels import coefficient_of, feature_of
-from fewmark.signature._roc_kernels import Array, wide
+from fewmark.signature._workspace import Array, wide
 from fewmark.signature.languages import LARGEST_COEFFICIENT
 
 BIN, TER, RATIO, POW2 = range(4)

@@ -1,5 +1,6 @@
 """What is known of features beforehand: costs, prior weights, groups, and which to require or forbid."""
 
+import logging
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fewmark.errors import FewmarkError, listed
+
+log = logging.getLogger(__name__)
 
 NEUTRAL = {"penalty": 0.0, "prior_weight": 1.0, "require": False, "forbid": False}
 
@@ -35,6 +38,8 @@ def read_feature_annotations(source: Any) -> pd.DataFrame:
     known = [name for name in (*NEUTRAL, "group") if name in frame]
     if not known:
         raise FewmarkError(f"feature_annotations has none of the columns {listed([*NEUTRAL, 'group'])}")
+    if unused := [name for name in frame if name not in known]:
+        log.warning("These columns of feature_annotations are not used: %s", listed(unused))
     if frame.index.has_duplicates:
         raise FewmarkError(
             f"feature_annotations lists twice: {listed(frame.index[frame.index.duplicated()])}"
@@ -50,6 +55,8 @@ def annotations_of(source: Any, features: pd.Index) -> pd.DataFrame:
     given = given.assign(**{name: value for name, value in NEUTRAL.items() if name not in given})
     if len(given) and not given.index.isin(features).any():
         raise FewmarkError(f"None of the annotated features ({listed(given.index)}) is in the table")
+    if len(unmatched := given.index.difference(features)):
+        log.warning("Annotated features that are not in the table: %s", listed(unmatched))
     required = given.index[given["require"].to_numpy(dtype=bool)]
     if len(absent := required.difference(features)):
         raise FewmarkError(f"Required features are not in the table: {listed(absent)}")

@@ -8,6 +8,8 @@ from annotated_types import Ge, Lt
 from fewmark.errors import FewmarkError
 from fewmark.settings.declare import setting
 
+WHERE_IT_RUNS = ("jobs", "scheduler", "resume")
+
 
 @dataclass(frozen=True, kw_only=True)
 class ExecutionSettings:

@@ -5,18 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fewmark._compile import bare_kernel
-from fewmark.signature._roc_kernels import (
-    Array,
-    Objective,
-    Workspace,
-    auc_of,
-    best_thresholds,
-    lane_auc,
-    metric,
-    nth_extreme,
-    sort_order,
-    wide,
-)
+from fewmark.signature._auc_kernels import auc_of, lane_auc, sort_order
+from fewmark.signature._threshold_kernels import Objective, best_thresholds, metric, nth_extreme
+from fewmark.signature._workspace import Array, Workspace, wide
 
 FIT, AUC, THRESHOLD, LOW, HIGH, SENSITIVITY, SPECIFICITY, REJECTED = range(8)
 N_OUTPUTS = 8

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from fewmark.cohort.splits import assign_folds, draw_replicates
 from fewmark.settings.signature import DataType, SignatureSettings
 from fewmark.signature import _fitness_kernels as kernels
-from fewmark.signature import _roc_kernels as roc
+from fewmark.signature._auc_kernels import aucs_of
+from fewmark.signature._threshold_kernels import F1, G_MEAN, LINEAR, MCC, Objective
+from fewmark.signature._workspace import aligned, workspace
 from fewmark.signature.population import Niche, Population
 
 Rows = NDArray[np.intp]
@@ -37,7 +39,7 @@ def make_rules(
     lanes = np.column_stack([np.ones(len(labels), dtype=np.int16), *inner, replicates])
     # Whole vectors of lanes leave no remainder to be done one by one.
     padding = -lanes.shape[1] % _VECTOR_LANES if replicates.size else 0
-    weights = roc.aligned(len(lanes) * (lanes.shape[1] + padding), np.int16).reshape(len(lanes), -1)
+    weights = aligned(len(lanes) * (lanes.shape[1] + padding), np.int16).reshape(len(lanes), -1)
     weights[:] = np.pad(lanes, ((0, 0), (0, padding)), constant_values=1)
     has_costs = feature_costs is not None and feature_costs.any()
     return kernels.Rules(
@@ -75,7 +77,7 @@ def assess(
     out = np.empty((len(rows), kernels.N_OUTPUTS))
 
     def run(part: slice) -> None:
-        work = roc.workspace(
+        work = workspace(
             len(rules.weights), rules.weights.shape[1], population.genes.shape[1], rules.totals.max()
         )
         kernels.assess(rules, *population.arrays[:3], rows[part], in_full, work, out[part])
@@ -90,20 +92,20 @@ def assess(
 def aucs(scores: NDArray[np.float64], n_controls: int) -> NDArray[np.float64]:
     """The AUC of each row of `scores`, whose first columns are the controls."""
     out = np.empty(len(scores))
-    roc.aucs_of(np.ascontiguousarray(scores), n_controls, roc.workspace(scores.shape[1]), out)
+    aucs_of(np.ascontiguousarray(scores), n_controls, workspace(scores.shape[1]), out)
     return out
 
 
-def _objective(settings: SignatureSettings) -> roc.Objective:
+def _objective(settings: SignatureSettings) -> Objective:
     # As a ratio of whole numbers, so that equally good thresholds tie exactly.
     opposite, target = map(float, Fraction(settings.fr_penalty).limit_denominator(10**6).as_integer_ratio())
     return {
-        "auc": roc.Objective(roc.LINEAR, 1.0, 1.0),
-        "sensitivity": roc.Objective(roc.LINEAR, target, opposite),
-        "specificity": roc.Objective(roc.LINEAR, opposite, target),
-        "g_mean": roc.Objective(roc.G_MEAN, 0.0, 0.0),
-        "mcc": roc.Objective(roc.MCC, 0.0, 0.0),
-        "f1_score": roc.Objective(roc.F1, 0.0, 0.0),
+        "auc": Objective(LINEAR, 1.0, 1.0),
+        "sensitivity": Objective(LINEAR, target, opposite),
+        "specificity": Objective(LINEAR, opposite, target),
+        "g_mean": Objective(G_MEAN, 0.0, 0.0),
+        "mcc": Objective(MCC, 0.0, 0.0),
+        "f1_score": Objective(F1, 0.0, 0.0),
     }[settings.fit_metric]
 
 

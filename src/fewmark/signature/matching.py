@@ -9,7 +9,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fewmark.cohort.fill import filled
-from fewmark.cohort.scale import Scale, are_whole_numbers, as_fractions, refuse_negative, row_totals
+from fewmark.cohort.scale import (
+    BY_TOTAL,
+    SLACK,
+    Scale,
+    are_whole_numbers,
+    as_fractions,
+    by_total,
+    refuse_negative,
+    row_totals,
+)
 from fewmark.cohort.table import Table, as_table
 from fewmark.errors import FewmarkError, listed
 from fewmark.settings.signature import Normalize
@@ -42,20 +51,20 @@ def learn_profiles(values: Values, fills: Values) -> list[Profile]:
     return [Profile(*row) for row in np.column_stack(columns).tolist()]
 
 
-def match(signature: "Signature", data: Any, normalize: Normalize = "auto") -> Values:
-    """The values (samples, k) that the formula is applied to."""
+def match(signature: "Signature", data: Any, normalize: Normalize = "auto") -> tuple[Values, Scale]:
+    """The values (samples, k) that the formula is applied to, and the scale that the table was taken to have."""
     names = list(signature.coefficients)
-    if isinstance(data, pd.DataFrame) and signature.scale == "other" and normalize != "total":
-        data = data.loc[:, data.columns.astype(str).isin(names)]
-    table = as_table(data)
+    if isinstance(data, pd.DataFrame):
+        needs_totals, columns = signature.scale != "other" or normalize == "total", data.columns.astype(str)
+        data = data.loc[:, ~columns.isin(signature.not_features) if needs_totals else columns.isin(names)]
+    table = as_table(data).without(signature.not_features)
     positions = table.features.get_indexer(names)
     _check_absent(signature, [name for name, position in zip(names, positions, strict=True) if position < 0])
     present = positions[positions >= 0]
+    scale, is_whole = _scale(signature, table, present, normalize)
     values = np.zeros((len(table), len(names)))
-    values[:, positions >= 0] = as_fractions(
-        table, _scale(signature, table, present, normalize), present
-    ).dense()
-    return _without_gaps(signature, values)
+    values[:, positions >= 0] = as_fractions(table, scale, present, is_whole=is_whole).dense()
+    return _without_gaps(signature, values), scale
 
 
 def scale_mismatch(signature: "Signature", values: Values) -> str | None:
@@ -102,58 +111,66 @@ def _without_gaps(signature: "Signature", values: Values) -> Values:
     return values
 
 
-def _scale(signature: "Signature", table: Table, present: NDArray[np.intp], normalize: Normalize) -> Scale:
-    """What a new table's values are, given that the signature needs fractions of the whole sample."""
+def _scale(
+    signature: "Signature", table: Table, present: NDArray[np.intp], normalize: Normalize
+) -> tuple[Scale, bool]:
+    """What a new table's values are, and whether its totals are those of whole samples."""
     if normalize != "auto" or signature.scale == "other":
-        return "counts" if normalize == "total" else "other"
+        return by_total(table) if normalize == "total" else "other", True
     refuse_negative(table, "this is not an abundance table, which the signature was trained on")
     totals = row_totals(table)
     totals = totals[totals > 0]
     if not len(totals):
-        return "fractions"
+        return "fractions", True
     others, others_in_training = table.shape[1] - len(present), signature.n_table_features - len(present)
-    by_totals = _scale_by_totals(table, totals)
-    scale = "counts" if signature.scale == "counts" else by_totals
-    is_cut_down = others < min(5, others_in_training / 2) or (
-        scale
-        and others < others_in_training / 2
-        and _is_inflated(signature, as_fractions(table, scale, present))
-    )
+    is_narrow = others < others_in_training / 2
+    scale = _scale_by_totals(table, totals, None if is_narrow else signature.scale)
+    if signature.scale == "amounts" or (signature.scale == "counts" and scale):
+        scale = by_total(table)
+    is_cut_down = is_narrow and (others < 5 or (scale and _is_inflated(signature, table, scale, present)))
     if scale and not is_cut_down:
-        return scale
+        return scale, True
     is_closed = np.allclose(totals, 1, rtol=1e-3) or np.allclose(totals, 100, rtol=1e-3)
-    if not is_closed and by_totals != "counts" and _keeps_training_scale(signature, table, present):
-        return signature.scale
-    cause = "seems to hold only part of the features" if is_cut_down else "adds up to neither 1 nor 100"
+    if not is_closed and scale not in BY_TOTAL and _keeps_training_scale(signature, table, present):
+        return signature.scale, False
+    cause = (
+        "seems to hold only part of the features"
+        if is_cut_down
+        else "holds neither counts, fractions nor percentages"
+    )
     raise FewmarkError(
         f"The signature needs fractions of the whole sample, and this table {cause}, so the totals cannot be "
-        "known. Give the full table; or use --normalize total if it is whole, or --normalize none if it "
-        "holds such fractions already"
+        "known. Give all features and nothing else; or use --normalize total to divide by the totals anyway, "
+        "or --normalize none if these are such fractions already"
     )
 
 
-def _scale_by_totals(table: Table, totals: Values) -> Scale | None:
-    if np.median(totals) >= 0.5 and totals.max() <= 1.02:
-        return "fractions"
-    if np.median(totals) >= 50 and totals.max() <= 102:
-        is_counts = are_whole_numbers(table) and not np.allclose(totals, 100)
-        return "counts" if is_counts else "percentages"
-    return "counts" if are_whole_numbers(table) or np.allclose(totals, 1e6, rtol=0.02) else None
+def _scale_by_totals(table: Table, totals: Values, expected: Scale | None) -> Scale | None:
+    """`expected` is the training scale, if the table is about as wide as it was: low totals then count too."""
+    if totals.max() <= SLACK:
+        return "fractions" if np.median(totals) >= 0.5 or expected == "fractions" else None
+    if are_whole_numbers(table) and not np.allclose(totals, 100):
+        return "counts"
+    if totals.max() <= 100 * SLACK:
+        # From fractions, only totals near 100 are believed: an added column, such as an age, gives lower ones.
+        least = {"percentages": 0, "fractions": 90}.get(str(expected), 50)
+        return "percentages" if np.median(totals[totals > SLACK]) >= least else None
+    return "amounts" if np.allclose(totals, 1e6, rtol=0.02) else None
 
 
 def _keeps_training_scale(signature: "Signature", table: Table, present: NDArray[np.intp]) -> bool:
     """Fractions and percentages need no totals, so part of a table will do if it looks as it did."""
-    if signature.scale == "counts" or not signature.profiles:
+    if signature.scale in BY_TOTAL or not signature.profiles:
         return False
-    fractions = as_fractions(table, signature.scale, present)
+    fractions = as_fractions(table, signature.scale, present, is_whole=False)
     ratios = _log_ratios(signature, fractions)
     is_alike = not len(ratios) or abs(np.median(ratios)) < np.log(_OTHER_SCALE)
-    return bool(is_alike and row_totals(fractions).max() <= 1.02)
+    return bool(is_alike and row_totals(fractions).max() <= SLACK)
 
 
-def _is_inflated(signature: "Signature", fractions: Table) -> bool:
+def _is_inflated(signature: "Signature", table: Table, scale: Scale, present: NDArray[np.intp]) -> bool:
     """Totals that lack other features make every fraction too large, by more than samples vary."""
-    ratios = _log_ratios(signature, fractions) if signature.profiles else []
+    ratios = _log_ratios(signature, as_fractions(table, scale, present)) if signature.profiles else []
     return bool(len(ratios) and np.median(ratios) > np.log(2) + 4 / np.sqrt(len(ratios)))
 
 

@@ -60,6 +60,7 @@ class Signature:
     class_names: tuple[str, str] = ("0", "1")
     scale: Scale = "other"
     n_table_features: int = 0
+    not_features: tuple[str, ...] = ()
     transforms: Mapping[str, Transform] = field(default_factory=dict)
     profiles: Mapping[str, Profile] = field(default_factory=dict)
     calibration: Calibration | None = None
@@ -95,7 +96,7 @@ class Signature:
 
     def inputs(self, X: Any, *, normalize: Normalize = "auto") -> Values:
         """The formula's inputs (samples, k): matched by name, on the training scale, with gaps filled."""
-        return match(self, X, normalize)
+        return match(self, X, normalize)[0]
 
     def transformed(self, X: Any, *, normalize: Normalize = "auto") -> Values:
         """The inputs (samples, k) under the data type."""
@@ -147,9 +148,15 @@ class Signature:
         """What to measure, the points that it gives, and the probability of each score."""
         return card.points_card(self)
 
-    def for_table(self, scale: Scale, n_features: int, class_names: tuple[str, str]) -> Self:
-        """A copy that records the user's table: its scale, its width and the names of its classes."""
-        return replace(self, scale=scale, n_table_features=n_features, class_names=class_names)
+    def for_table(
+        self, scale: Scale, n_features: int, class_names: tuple[str, str], not_features: tuple[str, ...] = ()
+    ) -> Self:
+        """A copy that records the user's table: its scale, width, classes, and columns that are no features."""
+        # Only totals could be upset by such columns.
+        others = not_features if scale != "other" else ()
+        return replace(
+            self, scale=scale, n_table_features=n_features, class_names=class_names, not_features=others
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """The content of signature.json."""
@@ -193,7 +200,7 @@ def _check_stored_parts(signature: Signature) -> None:
     names = signature.coefficients.keys()
     if signature.data_type in LEARNED and (unlearned := names - signature.transforms.keys()):
         raise FewmarkError(
-            f"{signature.data_type} is learned on training rows, and is missing for {listed(sorted(unlearned))}"
+            f"{signature.data_type} must be learned first, and is missing for {listed(sorted(unlearned))}"
         )
     if signature.profiles and (unknown := names - signature.profiles.keys()):
         raise FewmarkError(f"The training profile is missing for {listed(sorted(unknown))}")

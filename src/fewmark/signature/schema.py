@@ -30,6 +30,7 @@ class Stored(_Finite):
     class_names: tuple[str, str]
     scale: Scale
     n_table_features: NonNegativeInt
+    not_features: tuple[str, ...]
     calibration: Calibration | None
     training: Training | None
     features: list[StoredFeature]

@@ -100,7 +100,9 @@ def to_sheet(grid: Grid, ids_at: int | None) -> Sheet:
         sheet = sheet.noting("No column holds ids, so the rows are numbered from 1.")
     elif sheet.id_header not in _ROW_NUMBERS and not names.is_id_header(sheet.id_header):
         sheet = sheet.noting(f"Column {sheet.id_header!r} holds the ids.")
-    return _without_totals(_data_rows(sheet, numbers))
+    sheet = _without_totals(_data_rows(sheet, numbers), "row")
+    bare = _without_totals(sheet.transposed(), "column")
+    return replace(sheet.take_columns(slice(len(bare.rows))), notes=bare.notes)
 
 
 def _is_in_use(grid: Grid, position: int) -> bool:
@@ -143,14 +145,14 @@ def _data_rows(sheet: Sheet, numbers: Numbers) -> Sheet:
     return sheet.take_rows(keep)
 
 
-def _without_totals(sheet: Sheet) -> Sheet:
+def _without_totals(sheet: Sheet, line: str) -> Sheet:
     if len(sheet.rows) < 3 or names.key(sheet.rows[-1]) not in _TOTALS:
         return sheet
     values = sheet.numbers()
     given = ~np.isnan(values[-1])
     if not np.allclose(np.nansum(values[:-1], axis=0)[given], values[-1][given], rtol=1e-3, atol=0.01):
         return sheet
-    return sheet.take_rows(slice(-1)).noting("The last row is the sum of the others and is left out.")
+    return sheet.take_rows(slice(-1)).noting(f"The last {line} is the sum of the others and is left out.")
 
 
 def _written(
