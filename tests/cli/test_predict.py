@@ -118,6 +118,20 @@ def test_fractions_and_percentages_in_one_table_go_by_their_own_totals(predict, 
     assert retrained.signature_.threshold == pytest.approx(signatures["fractions"].threshold)
 
 
+def test_training_tables_are_never_refused_or_read_differently(fewmark):
+    rng, y = np.random.default_rng(0), np.arange(100) % 2
+    differential = np.round(100 * rng.dirichlet([9, 5, 2, 1], 100)) - np.outer(y, [3, 0, 0, 0])
+    gappy = np.where(rng.random((100, 1)) < 0.55, np.nan, rng.normal(size=(100, 1)))
+    for name, values in (("differential", differential), ("gappy", gappy)):
+        pd.DataFrame(values).add_prefix("f").assign(label=y).rename_axis("sample_id").to_csv(f"{name}.csv")
+        fewmark("fit", f"{name}.csv", "--data-types", "raw", "--out", name)
+        fewmark("predict", f"{name}/signature.json", f"{name}.csv", "--out", f"{name}.tsv")
+        fitted, new = (
+            pd.read_csv(path, sep="\t", index_col=0) for path in (f"{name}/predictions.tsv", f"{name}.tsv")
+        )
+        pd.testing.assert_series_equal(fitted["score"].sort_index(), new["score"])
+
+
 def test_annotations_and_totals_never_count_towards_a_total(fewmark, cohort):
     counts, samples = cohort
     counts.assign(age=np.arange(90), depth=10**5, ill=(samples["label"] == "case") * 1).to_csv("one.csv")

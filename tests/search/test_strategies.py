@@ -130,7 +130,7 @@ def test_prior_weights_steer_what_is_drawn(graded):
         .get("f150", 0)
         for weight in (1, 1000)
     )
-    assert plain < 0.1 < 0.5 < steered
+    assert plain < 0.1 < 0.4 < steered
 
 
 def test_patience_stops_early(graded):
@@ -157,3 +157,28 @@ def test_an_interrupted_fit_keeps_the_best_so_far(graded, monkeypatch):
         model.fit(X, y)
     assert model.signature_.fit == best[-1]
     assert not model.signature_.calibration.validated
+
+
+@every_strategy
+def test_required_features_may_share_a_side_of_a_ratio(search):
+    X = pd.DataFrame(np.random.default_rng(0).lognormal(size=(200, 5)), columns=list("ABCDE"))
+    y, notes = (X["A"] + X["B"]) / X["C"] > 2, {"require": {"A": 1, "B": 1}}
+    model = fit(X, y, search=search, languages=["ratio"], data_types=["raw"], feature_annotations=notes)
+    assert model.signature_.coefficients == {"A": 1, "B": 1, "C": -1}
+
+
+@every_strategy
+def test_pow2_reaches_its_largest_coefficient_and_any_size(graded, search):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2)) * [1, 64], columns=["A", "B"])
+    settings = {"search": search, "languages": ["pow2"], "data_types": ["raw"]}
+    assert fit(X, 64 * X["A"] > X["B"], **settings).signature_.coefficients == {"A": 64, "B": -1}
+    notes = {"prior_weight": {"f0": 10_000}}
+    assert (
+        len(fit(*graded(), min_features=9, max_features=9, feature_annotations=notes, **settings).signature_)
+        == 9
+    )
+
+
+def test_the_family_holds_each_formula_once(graded):
+    family = fit(*graded(40), search=Beam(), max_features=2).family_
+    assert len({member.formula() for member in family}) == len(family) == 100

@@ -123,9 +123,10 @@ def test_constant_and_reversed_scores(assessed):
     assert assessed(ONE_FEATURE, [[4], [3], [2], [1]], [0, 0, 1, 1]).auc == 0
 
 
-def test_neighbouring_floats_stay_apart(assessed):
-    found = assessed(ONE_FEATURE, [[1.0], [np.nextafter(1, 2)]], [0, 1])
-    assert (found.sensitivity, found.specificity) == (1, 1)
+def test_the_threshold_never_rests_on_rounding(assessed):
+    total, y = Signature({"0": 1, "1": 1}), [0, 0, 1, 1]
+    assert assessed(total, [[0.1, 0], [0.3, 0], [0.1, 0.2], [0.5, 0]], y).threshold == pytest.approx(0.2)
+    assert assessed(total, [[0.1, 0], [0.3, 0], [0.3, 1e-12], [0.5, 0]], y).specificity == 1
 
 
 @pytest.mark.parametrize("metric", ["auc", "g_mean", "sensitivity"])

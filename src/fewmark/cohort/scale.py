@@ -125,7 +125,7 @@ def _percent_rows(table: Table, scale: Scale, is_whole: bool) -> NDArray[np.bool
         )
     if is_other.any():
         log.warning(
-            "The table mixes fractions and percentages; each sample is taken by its own total. Not %s: %s",
+            "The table mixes fractions and percentages; each sample goes by its own total. Not %s: %s",
             scale,
             listed(table.samples[is_other]),
         )

@@ -109,7 +109,8 @@ def imitate(
     """
     weights, overlap = work[0], work[1]  # overlap is gram·w
     for size in range(len(path)):
-        sign = -np.sign(weights.sum()) if needs_both_signs and size == 1 else 0.0
+        must_turn = needs_both_signs and size == min(max(n_required, 1), len(path) - 1)
+        sign = -np.sign(weights.sum()) if must_turn and abs(weights.sum()) == size else 0.0
         agreement, spread = _dot(weights, target), _dot(weights, overlap)
         best, chosen, coefficient = -np.inf, 0, 0.0
         for feature in range(

@@ -73,6 +73,21 @@ def fingerprints(space: Space, genes: Array, sizes: Array, niches: Array, out: A
 
 
 @bare_kernel
+def formula_prints(genes: Array, sizes: Array, kinds: Array, rows: Array, out: Array) -> None:
+    """Hashes that are equal for one formula, in whichever language and multiple. `kinds` follows `rows`."""
+    for index in range(len(rows)):
+        model, smallest = genes[rows[index], : sizes[rows[index]]], LARGEST_COEFFICIENT
+        for place in range(len(model)):
+            smallest = min(smallest, abs(coefficient_of(model[place])))
+        total, factor = _mixed(np.uint64(kinds[index] + 2**40)), LARGEST_COEFFICIENT // smallest
+        for place in range(len(model)):
+            total += _mixed(
+                np.uint64(feature_of(model[place]) * 2**14 + coefficient_of(model[place]) * factor + 2**13)
+            )
+        out[index] = total
+
+
+@bare_kernel
 def _slot(seen: Array, fingerprint: np.uint64) -> int:
     """Where the fingerprint is in the open-addressed table, or would go."""
     slot = wide(fingerprint >> np.uint64(8)) & (len(seen) - 1)
@@ -110,6 +125,8 @@ def _add_random(space: Space, genes: Array, size: int, language: int, state: Arr
     for attempt in range(_TRIES):
         favours_cases = language == BIN and attempt == 0
         feature = wide(space.draws[int(favours_cases), below(state, space.draws.shape[1])])
+        if attempt >= _TRIES // 2:  # the features that priors favour may all be in the model
+            feature = below(state, len(space.directions))
         if not _has_feature(genes[:size], feature):
             genes[size] = _new_gene(space, feature, language, state)
             return size + 1

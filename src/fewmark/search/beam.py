@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fewmark.search.problem import Choice, Problem, Seen
 from fewmark.search.strategy import Strategy, grown, moves_in
 from fewmark.settings.search import BeamSettings
+from fewmark.signature.languages import COEFFICIENTS
 from fewmark.signature.population import Population, unpack
 
 Genes = NDArray[np.int32]
@@ -38,20 +39,25 @@ class Beam(BeamSettings, Strategy):
             if size <= n_required:
                 required = moves[features == size - 1]
                 models = grown(problem, best[: max(self.max_models // len(required), 1)], required, niche)
-            elif self.method == "forward" or size == n_required + 1:
-                offered = free[: max(self.max_models // min(self.width, len(best)), 10 * size)]
-                models = grown(
-                    problem, best[: max(self.max_models // len(offered), self.width)], offered, niche
-                )
             else:
-                free = _in_order_of_use(best[: self.width, n_required:], free)
-                models = self._subsets(problem, best[0, :n_required], free, size, niche)
-            kept = _best(problem, models, max(self.max_models // max(len(free), 1), self.width))
+                models = problem.new_population(0)
+                if self.method == "exhaustive" and size > n_required + 1:
+                    free = _in_order_of_use(best[: self.width, n_required:], free)
+                    models = self._subsets(problem, best[0, :n_required], free, size, niche)
+                # The kept genes may be of too few features to make a subset.
+                models = models or self._forward(problem, best, free, niche)
+            most = max(self.max_models // max(len(free), 1), self.width)
+            kept = _best(problem, models, most, is_stem=size <= n_required and size < max_size)
             if not len(kept):
                 break
             best = kept.genes[:, :size]
             leaders.append(kept[:1])
         return leaders
+
+    def _forward(self, problem: Problem, best: Genes, free: Genes, niche: int) -> Population:
+        n_offered = self.max_models // min(self.width, len(best))
+        offered = free[: max(n_offered, len(COEFFICIENTS["pow2"]) * (best.shape[1] + 1))]
+        return grown(problem, best[: max(self.max_models // len(offered), self.width)], offered, niche)
 
     def _subsets(self, problem: Problem, required: Genes, free: Genes, size: int, niche: int) -> Population:
         count = kept = size - len(required)
@@ -64,16 +70,17 @@ class Beam(BeamSettings, Strategy):
         return Population.of_one_size(genes, niche, problem.width)
 
 
-def _best(problem: Problem, models: Population, most: int) -> Population:
-    """Score the models, and return the best."""
+def _best(problem: Problem, models: Population, most: int, *, is_stem: bool) -> Population:
+    """Score the models, and return the best. Stems, of required features only, are all worth growing."""
     prints = problem.fingerprints(models)
     rows = np.flatnonzero(Seen(len(models)).admit(prints))
     if len(rows):
         problem.score(models, rows)
-    else:
-        # Too small to be allowed, as a ratio of one feature is, but still the way to larger models.
-        rows = np.arange(len(models))
-        problem.assess(models, rows)
+    if is_stem or not len(rows):
+        # Not allowed yet, as a ratio with one side is not, but still the way to larger models.
+        unfinished = np.flatnonzero(prints == 0)
+        problem.assess(models, unfinished)
+        rows = np.concatenate([rows, unfinished])
     if len(rows) > most:
         rows = rows[models.fits[rows] >= np.partition(models.fits[rows], -most)[-most]]
     return models[models.ranking(rows)[:most]]

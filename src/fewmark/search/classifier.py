@@ -139,7 +139,7 @@ class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
             if found := job.try_run(training, seed + 1 + fold):
                 scores = self._scorer(found).score(sample.table)
                 unseen[folds == fold] = ScoreScale.of(scores[folds != fold])(scores[folds == fold])
-        return unseen
+        return unseen if unseen.any() else None
 
     def _adopt(self, found: Found, calibration: Calibration) -> None:
         family = [member.for_table(*self._table_facts) for member in found.family]

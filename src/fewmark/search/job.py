@@ -37,7 +37,7 @@ class Sample:
             table = table.take_columns(np.argsort(table.features.to_numpy()))
         sample = cls(table, labels, subjects)
         return sample.take(
-            np.lexsort((*([] if subjects is None else [subjects]), _content_keys(table), labels))
+            np.lexsort((*([] if subjects is None else [subjects]), *_content_keys(table), labels))
         )
 
     @property
@@ -101,9 +101,9 @@ class Job:
 
 def _found(problem: Problem, choice: Choice) -> Found:
     if not len(choice.ranked):
-        raise FewmarkError(
-            "No signature fits these settings: a ratio needs two features that pass the preselection"
-        )
+        is_ratio = all(niche.language == "ratio" for niche in problem.niches)
+        cause = "a ratio needs two features" if is_ratio else "try a larger search or a lower min_features"
+        raise FewmarkError(f"No signature was found with these settings: {cause}")
     sizes = choice.by_size.sizes
     shown = choice.by_size[
         (sizes <= _EVERY_SIZE_UP_TO) | (sizes % 10 == 0) | (sizes == choice.ranked.sizes[0])
@@ -118,8 +118,14 @@ def _found(problem: Problem, choice: Choice) -> Found:
     )
 
 
-def _content_keys(table: Table) -> NDArray[np.float64]:
+def _content_keys(table: Table) -> list[NDArray[np.float64]]:
+    """A weighted sum of each row's gaps, and one of its values."""
     weights = np.random.default_rng(0).uniform(1, 2, table.shape[1])
-    values = table.zero_filled()
+    parts = [table.zero_filled()]
+    if np.isnan(table.stored).any():
+        parts.insert(0, table.values != parts[0])
     # Row by row, as a dense matrix product may round a row differently by its position.
-    return values @ weights if table.is_sparse else np.array([np.sum(row * weights) for row in values])
+    return [
+        part @ weights if table.is_sparse else np.array([np.sum(row * weights) for row in part])
+        for part in parts
+    ]

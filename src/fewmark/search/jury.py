@@ -14,6 +14,7 @@ from fewmark.search.validation import STRATEGIES
 from fewmark.settings import Settings
 from fewmark.settings.declare import validated, values_of
 from fewmark.settings.signature import JurySettings, SignatureSettings
+from fewmark.signature.calibration import Calibration
 from fewmark.signature.model import UNDECIDED, Signature
 
 Values = NDArray[np.float64]
@@ -74,9 +75,7 @@ class JuryClassifier(JurySettings, SignatureClassifier):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         self._jury_settings = validated(JurySettings, **values_of(JurySettings, self))
-        super().fit(X, y, groups)
-        self.jury_ = Jury.from_family(self.family_, self._jury_settings)
-        return self
+        return super().fit(X, y, groups)
 
     def decision_function(self, X: Any) -> Values:
         """The share of case votes, less the share that makes a majority. `predict` never abstains."""
@@ -86,6 +85,10 @@ class JuryClassifier(JurySettings, SignatureClassifier):
     def call(self, X: Any) -> NDArray[np.int8]:
         table = self._table(X)
         return self.jury_.call(table)
+
+    def _adopt(self, found: Found, calibration: Calibration) -> None:
+        super()._adopt(found, calibration)
+        self.jury_ = Jury.from_family(self.family_, self._jury_settings)
 
     def _scorer(self, found: Found) -> Scorer:
         return Jury.from_family(found.family, self._jury_settings)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from fewmark.errors import FewmarkError
+from fewmark.errors import FewmarkError, listed
 from fewmark.search import _operators as operators
 from fewmark.search.preselection import Candidates
 from fewmark.search.workers import Workers
@@ -62,6 +62,10 @@ class Problem:
             )
             for data_type, transforms in self.transforms.items()
         }
+        if not any(np.ptp(table, axis=1).any() for table in tables.values()):
+            raise FewmarkError(
+                f"Every feature is constant under {listed(tables)}; change data_types or datatype_epsilon"
+            )
         self.rules = make_rules(
             tables, labels, niches, settings, subjects=subjects, feature_costs=candidates.costs, seed=seed
         )
@@ -136,13 +140,22 @@ class Problem:
         if not len(rows):
             return
         most = self.settings.family_size
-        pool = self.best + population[_leaders(population, rows, most)]
-        pool = pool[np.sort(np.unique(self.fingerprints(pool), return_index=True)[1])]
-        best = pool[_leaders(pool, np.arange(len(pool)), most)]
+        pool = self.best + population[self._leaders(population, rows)]
+        best = pool[self._leaders(pool, np.arange(len(pool)))]
         self._fit_to_enter[:] = -np.inf
         if len(best) >= most:
             np.maximum.at(self._fit_to_enter, best.sizes, np.minimum(best.fits, best.fits[most - 1]))
         self.best = best
+
+    def _leaders(self, population: Population, rows: Rows) -> Rows:
+        """Of these rows' distinct formulas, the best `family_size` and the best of each size, best first."""
+        ranked, prints = population.ranking(rows), np.empty(len(rows), dtype=np.uint64)
+        kinds = (2 * self.rules.niche_data_type + self.rules.niche_is_ratio)[population.niches[ranked]]
+        operators.formula_prints(population.genes, population.sizes, kinds, ranked, prints)
+        ranked = ranked[np.sort(np.unique(prints, return_index=True)[1])]
+        keep = np.arange(len(ranked)) < self.settings.family_size
+        keep[np.unique(population.sizes[ranked], return_index=True)[1]] = True
+        return ranked[keep]
 
     @cached_property
     def _profiles(self) -> list[Profile]:
@@ -198,14 +211,6 @@ def weighted_draws(weights: NDArray[np.float64]) -> NDArray[np.int32]:
     totals = np.cumsum(weights + 1e-12)
     repeats = np.diff(np.rint(totals / totals[-1] * max(_DRAWS, 16 * len(weights))), prepend=0).astype(int)
     return np.repeat(np.arange(len(weights), dtype=np.int32), repeats)
-
-
-def _leaders(population: Population, rows: Rows, most: int) -> Rows:
-    """Of these rows, the best `most` and the best of each size, best first."""
-    ranked = population.ranking(rows)
-    keep = np.arange(len(ranked)) < most
-    keep[np.unique(population.sizes[ranked], return_index=True)[1]] = True
-    return ranked[keep]
 
 
 def _space(candidates: Candidates, niches: Sequence[Niche], settings: SignatureSettings) -> operators.Space:

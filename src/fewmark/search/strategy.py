@@ -69,7 +69,7 @@ def spawn(problem: Problem, population: Population, rows: NDArray[np.intp], seen
 
 def moves_in(problem: Problem, niche: int) -> NDArray[np.int32]:
     """The genes that a model of this niche may gain, those of the best-ranked features first."""
-    sizes = operators.FIRST_POW2_SIZE * np.array([1, 2, 0.5, 4, 0.25])
+    sizes = operators.FIRST_POW2_SIZE * np.array([1, 2, 0.5, 4, 0.25, 8, 16])
     language = problem.niches[niche].language
     directions = problem.candidates.directions[:, None]
     features = np.arange(len(directions))[:, None]

@@ -13,6 +13,7 @@ from fewmark.signature._workspace import Array, Workspace
 LINEAR, G_MEAN, MCC, F1 = range(4)
 
 _NEARBY = 8
+_ROUNDING = 1e-14  # 0.1 + 0.2 and 0.3 are one score to whoever works them out by hand
 
 
 class Objective(NamedTuple):
@@ -65,9 +66,11 @@ def best_thresholds(
         work.true_negatives[lane] = work.false_negatives[lane] = 0
         work.best[lane] = -np.inf
     start, control_below = 0, True
+    usual_size = max(abs(scores[order[n // 4]]), abs(scores[order[3 * n // 4]]))
     while start < n:
         end, has_control, has_case = start, False, False
-        while end < n and scores[order[end]] == scores[order[start]]:
+        rounding = _ROUNDING * max(abs(scores[order[start]]), usual_size)
+        while end < n and scores[order[end]] - scores[order[start]] <= rounding:
             has_control |= order[end] < n_controls
             has_case |= order[end] >= n_controls
             end += 1

@@ -142,9 +142,15 @@ def _decision(signature: "Signature") -> str:
         word if name.casefold() == word else f"{word} ({name})"
         for word, name in zip(("control", "case"), signature.class_names, strict=True)
     )
-    rule = f"Call a {case} when the score is ≥ {signature.threshold:.8g}, else a {control}."
+    # Scores far from 0 for their spread, and ratios, which differ by ε, need more digits to keep the calls.
+    scale = signature.calibration.scale if signature.calibration else None
+    is_fine = signature.language == "ratio" or (scale and abs(scale.center) > 100 * scale.spread)
+    digits = 15 if is_fine else 8
+    rule = f"Call a {case} when the score is ≥ {signature.threshold:.{digits}g}, else a {control}."
     if signature.interval:
-        return f"{rule} Undecided from {signature.interval[0]:.8g} to {signature.interval[1]:.8g}."
+        return (
+            f"{rule} Undecided from {signature.interval[0]:.{digits}g} to {signature.interval[1]:.{digits}g}."
+        )
     return rule
 
 

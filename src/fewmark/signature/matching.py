@@ -35,7 +35,7 @@ _BATCH = 10
 
 @dataclass(frozen=True)
 class Profile:
-    """A feature in the training rows. `typical` is the median size of its values that are not 0."""
+    """A feature in the training rows. `typical` is the median size of its values other than 0 and `fill`."""
 
     fill: float
     lowest: float
@@ -45,14 +45,15 @@ class Profile:
 
 def learn_profiles(values: Values, fills: Values) -> list[Profile]:
     """One profile for each row of `values` (features, training samples). No feature may be all 0."""
-    sizes = np.sort(np.abs(values), axis=1)
+    sizes = np.sort(np.where(values == fills[:, None], 0, np.abs(values)), axis=1)
     middle = values.shape[1] - 1 - np.count_nonzero(sizes, axis=1) // 2
-    columns = fills, values.min(axis=1), values.max(axis=1), sizes[np.arange(len(sizes)), middle]
+    typical = sizes[np.arange(len(sizes)), middle]
+    columns = fills, values.min(axis=1), values.max(axis=1), np.where(typical > 0, typical, np.abs(fills))
     return [Profile(*row) for row in np.column_stack(columns).tolist()]
 
 
 def match(signature: "Signature", data: Any, normalize: Normalize = "auto") -> tuple[Values, Scale]:
-    """The values (samples, k) that the formula is applied to, and the scale that the table was taken to have."""
+    """The values (samples, k) that the formula is applied to, and the scale that the table seems to have."""
     names = list(signature.coefficients)
     if isinstance(data, pd.DataFrame):
         needs_totals, columns = signature.scale != "other" or normalize == "total", data.columns.astype(str)
@@ -80,9 +81,10 @@ def scale_mismatch(signature: "Signature", values: Values) -> str | None:
     factor = float(np.exp(np.median(np.log((np.abs(values) / typical)[is_measured]))))
     is_far = not 1 / _OTHER_SCALE < factor < _OTHER_SCALE
     # One sample may really be extreme in every marker; a whole batch is not.
-    if is_far and (len(values) >= _BATCH or (outside > 0.75 and is_measured.sum() >= 5)):
+    is_batch = len(values) >= _BATCH and is_measured.sum() >= _BATCH
+    if is_far and ((is_batch and outside > 0.1) or (outside > 0.75 and is_measured.sum() >= 5)):
         return f"its values are about {factor:.2g} times those that the signature was trained on"
-    if len(values) >= _BATCH and outside > 0.75 and (lowest < highest).all():
+    if is_batch and outside > 0.75 and (lowest < highest).all():
         return f"{outside:.0%} of its values lie outside the range that the signature was trained on"
     if (values[:, lowest >= 0] < 0).sum() > 0.2 * is_measured.sum():
         return "it has many negative values, and the training rows had none"
@@ -146,13 +148,14 @@ def _scale(
 
 
 def _scale_by_totals(table: Table, totals: Values, expected: Scale | None) -> Scale | None:
-    """`expected` is the training scale, if the table is about as wide as it was: low totals then count too."""
+    """`expected` is the training scale, if the table is about as wide: low totals then count too."""
     if totals.max() <= SLACK:
         return "fractions" if np.median(totals) >= 0.5 or expected == "fractions" else None
-    if are_whole_numbers(table) and not np.allclose(totals, 100):
+    was_percent = expected == "percentages" and totals.max() <= 100 * SLACK
+    if are_whole_numbers(table) and not (was_percent or np.allclose(totals, 100)):
         return "counts"
     if totals.max() <= 100 * SLACK:
-        # From fractions, only totals near 100 are believed: an added column, such as an age, gives lower ones.
+        # From fractions, only totals near 100 are believed: an added column such as age gives lower ones.
         least = {"percentages": 0, "fractions": 90}.get(str(expected), 50)
         return "percentages" if np.median(totals[totals > SLACK]) >= least else None
     return "amounts" if np.allclose(totals, 1e6, rtol=0.02) else None

@@ -151,7 +151,7 @@ class Signature:
     def for_table(
         self, scale: Scale, n_features: int, class_names: tuple[str, str], not_features: tuple[str, ...] = ()
     ) -> Self:
-        """A copy that records the user's table: its scale, width, classes, and columns that are no features."""
+        """A copy that records the user's table: its scale, width, classes and other columns."""
         # Only totals could be upset by such columns.
         others = not_features if scale != "other" else ()
         return replace(
