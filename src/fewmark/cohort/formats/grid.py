@@ -57,7 +57,7 @@ def find_ids(grid: Grid, data_names: Collection[str] | None) -> int | None:
     first = grid.header[0]
     if grid.keys[0] in (*names.SAMPLE_IDS[1:], *names.FEATURE_IDS):
         return 0
-    if (at := _headed(grid, (*names.SAMPLE_IDS, *names.FEATURE_IDS[:4]))) is not None:
+    if (at := _headed(grid, (*names.SAMPLE_IDS, *names.FEATURE_IDS[:5]))) is not None:
         return at
     if first in _ROW_NUMBERS or names.is_id_header(first) or _is_id_like(first):
         return 0
