@@ -59,10 +59,7 @@ def fit(features: Paths, out: Place, *, overwrite: bool = False, **options: Any)
         log.warning(
             "The classes are perfectly separated by %s, which may be the label in disguise.", listed(perfect)
         )
-    abundances = settings.signature.abundances
-    classifier = classifier_from(
-        settings, normalize="none", abundances=scale != "other" if abundances is None else abundances
-    )
+    classifier = classifier_from(settings, normalize="none", abundances=scale != "other")
     interrupted = _search(
         classifier, training, labels, None if cohort.subjects is None else cohort.subjects[~is_test]
     )

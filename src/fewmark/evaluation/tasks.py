@@ -105,9 +105,7 @@ class FitTask:
 
     def _train(self, work: Workload) -> Trained:
         rows, design = self.split.train, self.split.design
-        search: dict[str, Any] = {"n_jobs": self.execution.jobs}
-        if work.settings.signature.abundances is None:
-            search["abundances"] = work.abundances
+        search: dict[str, Any] = {"abundances": work.abundances, "n_jobs": self.execution.jobs}
         if self.purpose == "ranking":
             search["calibration_folds"] = 0
         table = work.part(rows, self.columns)

@@ -100,9 +100,13 @@ class JuryClassifier(JurySettings, SignatureClassifier):
         return None
 
 
-def classifier_from(settings: Settings, *, jury: bool = False, **overrides: Any) -> SignatureClassifier:
-    """The unfitted estimator that a run's settings describe."""
+def classifier_from(
+    settings: Settings, *, jury: bool = False, abundances: bool | None = None, **overrides: Any
+) -> SignatureClassifier:
+    """The unfitted estimator of a run. `abundances` is what the run recognised; the user's setting wins."""
     arguments = values_of(SignatureSettings, settings.signature)
+    if arguments["abundances"] is None:
+        arguments["abundances"] = abundances
     if isinstance(name := arguments["search"], str):
         arguments["search"] = STRATEGIES[name](**vars(getattr(settings, name)))
     arguments |= {"random_state": settings.execution.seed, "n_jobs": settings.execution.jobs, **overrides}
