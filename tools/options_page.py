@@ -23,8 +23,8 @@ INTRODUCTION = """\
 | `fewmark inspect FEATURES...` | Shows how the files are understood, and what looks wrong | the screen |
 
 `--out` names another place. Earlier results are replaced only with `--overwrite`, and files that fewmark did
-not write are left alone. The exit status is 0 on success, 1 if input is refused or a model fails, 2 for a
-malformed command line, and 130 after Ctrl-C.
+not write are left alone. An input is never replaced, whatever the options. The exit status is 0 on success,
+1 if input is refused or a model fails, 2 for a malformed command line, and 130 after Ctrl-C.
 
 Each setting below has one name everywhere: `--max-features 5` on the command line, `max_features: 5` in the
 YAML file given to `--config`, and `max_features=5` in `fewmark.run`, `fit`, `predict` and `evaluate`.

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -25,6 +25,14 @@ def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def protect_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse if writing or removing `outputs` would destroy an input, under whichever name or link."""
+    existing = [output for output in outputs if output.exists()]
+    for source in inputs:
+        if source.exists() and any(map(source.samefile, existing)):
+            raise FewmarkError(f"{source} is an input, and an output would replace it. Choose another --out")
 
 
 def spreadsheet_safe(text: str) -> str:

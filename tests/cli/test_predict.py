@@ -183,7 +183,8 @@ def test_undecided_samples_and_the_output_file(fewmark, cohort):
     assert ((calls["call"] == "undecided") == undecided).all()
     assert f"Undecided    {undecided.sum()} " in shown
     assert undecided.any()
-    assert "holds something else" in fewmark(*predict, "samples.tsv").err
+    Path("notes.tsv").write_text("mine")
+    assert "holds something else" in fewmark(*predict, "notes.tsv").err
 
 
 def holds(now, stored):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fewmark._files import write_atomically
-from fewmark.api.folder import Folder, table_text
+from fewmark.api.folder import RESULT_FILES, Folder, table_text
 from fewmark.api.results import Place, Results
 from fewmark.api.run import run
 
@@ -46,7 +46,7 @@ def demo(out: Place, *, overwrite: bool = False, **options: Any) -> Results:
     """Write the simulated files into `out`, and run on them. An earlier demo there is replaced."""
     folder = Path(out)
     overwrite = overwrite or _holds_a_demo(folder)
-    Folder(folder, overwrite=overwrite).check()
+    Folder(folder, overwrite=overwrite).check((*RESULT_FILES, COUNTS, SAMPLES))
     folder.mkdir(parents=True, exist_ok=True)
     for name, table in zip((COUNTS, SAMPLES), simulated_microbiome(), strict=True):
         write_atomically(folder / name, table_text(table.reset_index()))

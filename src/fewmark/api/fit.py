@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewmark.api.folder import Folder, table_text
+from fewmark.api.folder import FIT_FILES, Folder, table_text
 from fewmark.api.predict import Place, Validation, prediction_of
 from fewmark.api.results import signature_files
 from fewmark.api.telling import tell_about, tell_of_idle_options
-from fewmark.cohort.gathering import Paths
+from fewmark.cohort.gathering import Paths, table_paths
 from fewmark.cohort.inspection import perfect_features
 from fewmark.cohort.loading import load_cohorts
 from fewmark.cohort.model import Cohort
@@ -40,9 +40,11 @@ def fit(features: Paths, out: Place, *, overwrite: bool = False, **options: Any)
 
     After Ctrl-C the best signature so far is written.
     """
-    settings, folder = Settings.from_options(**options), Folder(out, overwrite=overwrite)
-    folder.check()
-    cohort, *others = load_cohorts(features, settings.inputs)
+    settings = Settings.from_options(**options)
+    tables = table_paths(features)
+    folder = Folder(out, overwrite=overwrite, inputs=[*tables, *settings.files()])
+    folder.check(FIT_FILES)
+    cohort, *others = load_cohorts(tables, settings.inputs)
     if others:
         raise FewmarkError(f"fit takes one feature table; got {1 + len(others)}")
     tell_about([cohort])

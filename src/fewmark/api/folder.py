@@ -3,14 +3,14 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
 import pandas as pd
 
-from fewmark._files import spreadsheet_safe, write_atomically
+from fewmark._files import protect_inputs, spreadsheet_safe, write_atomically
 from fewmark.errors import FewmarkError
 
 Files = Mapping[str, str | bytes]
@@ -19,33 +19,40 @@ RESULTS = "results.json"
 MANIFEST = ".fewmark-files.json"
 TASKS = ".fewmark-tasks"
 
-_OUR_NAMES = (
+RESULT_FILES = (
     *(RESULTS, "report.html", "metrics.tsv", "predictions.tsv", "scoreboard.tsv"),
-    *("signature.json", "signature.txt", "family.tsv", "features.tsv"),
+    *("signature.json", "signature.txt"),
 )
+FIT_FILES = ("signature.json", "signature.txt", "predictions.tsv", "family.tsv", "features.tsv")
 
 
 class Folder:
-    """`key` names a run: a folder that holds the results of the same key may be written again."""
+    """No file of `inputs` is ever replaced or removed. Results with the same `key` may be written again."""
 
-    def __init__(self, path: str | os.PathLike[str], *, overwrite: bool, key: str | None = None) -> None:
-        self.path, self.overwrite, self.key = Path(path), overwrite, key
+    def __init__(
+        self, path: str | os.PathLike[str], *, overwrite: bool, inputs: Iterable[str | os.PathLike[str]] = ()
+    ) -> None:
+        self.path = Path(path)
+        self.overwrite = overwrite
+        self.inputs = [Path(source) for source in inputs]
+        self.key: str | None = None
 
     @property
     def tasks(self) -> Path:
         return self.path / TASKS
 
-    def check(self, names: tuple[str, ...] = _OUR_NAMES, *, same_key_will_do: bool = False) -> None:
-        """Refuse now what could not be written later."""
+    def check(self, names: Collection[str] = RESULT_FILES, *, same_key_will_do: bool = False) -> None:
+        """Refuse now if files of these names could not be written later."""
         existing = next(folder for folder in (self.path, *self.path.absolute().parents) if folder.exists())
         if not existing.is_dir() or not os.access(existing, os.W_OK):
             raise FewmarkError(
                 f"Results cannot be written to {self.path}: {existing} is not a writable folder"
             )
-        self.overwrite |= (
-            same_key_will_do and self.key is not None and self._manifest().get("key") == self.key
-        )
-        taken = [name for name in names if (self.path / name).exists()]
+        replaced = [self.path / name for name in (*names, MANIFEST, *self._earlier_files())]
+        protect_inputs([*replaced, *self.tasks.rglob("*")], self.inputs)
+        if same_key_will_do and self.key is not None and self._manifest().get("key") == self.key:
+            self.overwrite = True
+        taken = [name for name in (*RESULT_FILES, *names) if (self.path / name).exists()]
         if taken and not self.overwrite:
             raise FewmarkError(
                 f"{self.path} already holds results ({taken[0]}). Choose another --out, or add --overwrite"
@@ -53,7 +60,7 @@ class Folder:
 
     def write(self, files: Files) -> None:
         """Write all aside, then swap them in. Files that fewmark did not write are left alone."""
-        self.check((*_OUR_NAMES, *files))
+        self.check(files)
         self.path.mkdir(parents=True, exist_ok=True)
         files = {**files, MANIFEST: json.dumps({"key": self.key, "files": list(files)}, indent=1)}
         staging = Path(mkdtemp(prefix=".fewmark-writing-", dir=self.path))

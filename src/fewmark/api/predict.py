@@ -2,7 +2,7 @@
 
 import logging
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fewmark._files import write_atomically
+from fewmark._files import protect_inputs, write_atomically
 from fewmark.api.folder import table_text
 from fewmark.api.telling import tell
 from fewmark.cohort.labels import UNLABELLED
@@ -46,6 +46,7 @@ class Validation:
 class Prediction:
     table: pd.DataFrame  # sample_id, score, probability, call
     validation: Validation | None  # None without labels
+    inputs: tuple[Path, ...] = ()  # the files that were read, which `save` never replaces
 
     def text(self, separator: str = "\t") -> str:
         return table_text(self.table, separator)
@@ -53,6 +54,7 @@ class Prediction:
     def save(self, path: Place, *, overwrite: bool = False) -> None:
         """Write TSV, or CSV for a name that ends in .csv. Only earlier predictions are replaced unasked."""
         target, separator = Path(path), "," if Path(path).suffix.lower() == ".csv" else "\t"
+        protect_inputs([target], self.inputs)
         if target.suffix.lower() in (".xlsx", ".xls", ".parquet", ".json", ".gz"):
             raise FewmarkError(f"Predictions are written as text; end {target.name} in .tsv or .csv")
         if target.exists() and not overwrite:
@@ -77,7 +79,11 @@ def predict(signature: Signature | Place, features: Place, **options: Any) -> Pr
         scores = model.score(_checked_inputs(model, new.table, settings), normalize="none")
     except FewmarkError as error:
         raise FewmarkError(f"{features}: {error}") from None
-    return prediction_of(model, new.table.samples, scores, new.labels, new.subjects)
+    files = [Path(features), *settings.files()]
+    if not isinstance(signature, Signature):
+        files.append(Path(signature))
+    prediction = prediction_of(model, new.table.samples, scores, new.labels, new.subjects)
+    return replace(prediction, inputs=tuple(file.absolute() for file in files))
 
 
 def prediction_of(

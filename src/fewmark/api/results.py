@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fewmark._files import json_by_line, read_json, write_atomically
+from fewmark._files import json_by_line, protect_inputs, read_json, write_atomically
 from fewmark.api import notebook
 from fewmark.api.folder import RESULTS, Folder, table_text
 from fewmark.errors import FewmarkError
@@ -49,7 +49,9 @@ def redraw(folder: Place, **options: Any) -> Path:
     """Draw a folder's reports again from its stored results. Returns the main one."""
     results = load_results(folder)
     home = Path(folder) if Path(folder).is_dir() else Path(folder).parent
-    for name, page in _reports(results, _report_settings(results, options)).items():
+    pages = _reports(results, _report_settings(results, options))
+    protect_inputs([home / name for name in pages], [Path(folder)])
+    for name, page in pages.items():
         (home / name).parent.mkdir(exist_ok=True)
         write_atomically(home / name, page)
     return home / REPORT
@@ -72,7 +74,8 @@ def join_runs(folder: Place, *, overwrite: bool = False, **options: Any) -> Scor
         )
     board = scoreboard_of(runs)
     page = render_scoreboard(board, _report_settings(board, options), _links(board))
-    Folder(folder, overwrite=overwrite).write({**_own_files(board), REPORT: page})
+    inputs = Path(folder).glob(f"*/{RESULTS}")
+    Folder(folder, overwrite=overwrite, inputs=inputs).write({**_own_files(board), REPORT: page})
     return board
 
 

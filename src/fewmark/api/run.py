@@ -9,7 +9,7 @@ from typing import Any
 from fewmark.api.folder import Folder
 from fewmark.api.results import Place, Results, result_files
 from fewmark.api.telling import tell_about, tell_of_idle_options
-from fewmark.cohort.gathering import Paths
+from fewmark.cohort.gathering import Paths, table_paths
 from fewmark.cohort.loading import load_cohorts, load_scores
 from fewmark.cohort.model import Cohort
 from fewmark.errors import FewmarkError
@@ -37,10 +37,11 @@ def run(
     `options` are the settings, such as `samples`, `label` or `folds`; `client` is a Dask client.
     """
     settings = Settings.from_options(**{"explain": True, "feature_qc": True} | options)
-    folder = Folder(out, overwrite=overwrite)
+    tables = table_paths(features)
+    folder = Folder(out, overwrite=overwrite, inputs=[*tables, *settings.files()])
     if not settings.execution.resume:
         folder.check()
-    cohorts = load_cohorts(features, settings.inputs)
+    cohorts = load_cohorts(tables, settings.inputs)
     folder.key = _run_key(cohorts, settings)
     folder.check(same_key_will_do=settings.execution.resume)
     tell_about(cohorts)
@@ -58,7 +59,8 @@ def score(
     file: Place, columns: Sequence[str], out: Place, *, overwrite: bool = False, **options: Any
 ) -> Evaluation:
     """What `fewmark score` does: all the metrics for the scores in these columns."""
-    settings, folder = Settings.from_options(**options), Folder(out, overwrite=overwrite)
+    settings = Settings.from_options(**options)
+    folder = Folder(out, overwrite=overwrite, inputs=[file, *settings.files()])
     folder.check()
     cohort = load_scores(file, columns, settings.inputs)
     tell_about([cohort])

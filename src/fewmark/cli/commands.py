@@ -99,6 +99,7 @@ def run(
     from fewmark.api.run import run
     from fewmark.cli.display import progress_display
 
+    _protect(config, out)
     with progress_display() as progress:
         results = run(tables, out, overwrite=overwrite, progress=progress, **options)
     _finish(results, out)
@@ -118,6 +119,7 @@ def fit(
     from fewmark.api.fit import fit
     from fewmark.cli.display import show_fit
 
+    _protect(config, out)
     fitted = fit(table, out, overwrite=overwrite, **options)
     show_fit(fitted, out)
     raise typer.Exit(INTERRUPTED if fitted.interrupted else 0)
@@ -207,6 +209,14 @@ def _configured(
     if not features:
         raise FewmarkError("Name a feature table, as in: fewmark run features.tsv --samples samples.tsv")
     return features, stored | given(options)
+
+
+def _protect(config: Path | None, out: Path) -> None:
+    """The config file is an input too, which the work itself does not know of."""
+    from fewmark.api.folder import FIT_FILES, RESULT_FILES, Folder
+
+    if config:
+        Folder(out, overwrite=True, inputs=[config]).check((*RESULT_FILES, *FIT_FILES))
 
 
 def _finish(results: Any, out: Path) -> None:

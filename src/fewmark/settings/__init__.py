@@ -1,8 +1,10 @@
 """Every setting, declared once."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import Field, dataclass, field, fields
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any, Self
 
 from fewmark.errors import FewmarkError
@@ -14,6 +16,11 @@ from fewmark.settings.inputs import InputSettings
 from fewmark.settings.report import ReportSettings
 from fewmark.settings.search import AnnealSettings, AutoSettings, BeamSettings, GeneticSettings
 from fewmark.settings.signature import JurySettings, SignatureSettings, check_signature_settings
+
+FILE_OPTIONS = (
+    *("samples", "test_features", "test_samples"),
+    *("feature_annotations", "tabpfn_weights", "tabicl_weights"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +65,12 @@ class Settings:
             option: getattr(getattr(self, group), setting.name)
             for option, group, setting in declared_options()
         }
+
+    def files(self) -> list[Path]:
+        """The files that these settings name."""
+        values = [value for name, value in self.to_options().items() if name in FILE_OPTIONS]
+        paths = [os.path.expanduser(value) for value in values if isinstance(value, str | os.PathLike)]
+        return [Path(path) for path in paths if os.path.isfile(path)]
 
 
 GROUPS: dict[str, Any] = {group.name: group.type for group in fields(Settings)}
