@@ -12,6 +12,7 @@ from speed import SIZES
 import fewmark
 from fewmark import SignatureClassifier, evaluate, read_table
 from fewmark.metrics.univariate import feature_statistics
+from fewmark.models.catalogue import MODELS
 from fewmark.models.selection import select_features
 from fewmark.report import render_report
 from fewmark.search import Beam, Genetic
@@ -64,12 +65,10 @@ def scoring(size, **options):
 
 
 def explaining(size, model):
-    from fewmark.models.contributions import explain
-
     X, y = data(size)
     fitted = evaluate(X, y, models=[model], folds=2, normalize="none").fitted[model]
     values = X[fitted.features].to_numpy()
-    return partial(explain, fitted.estimator, values[:500], values, seed=0)
+    return partial(MODELS[model].explain, fitted.estimator, values[:500], values, 0)
 
 
 def reporting(size):

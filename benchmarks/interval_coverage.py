@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
 from fewmark.api.evaluate import evaluate
-from fewmark.metrics.bootstrap import Samples, auc_estimate
+from fewmark.metrics.bootstrap import JudgedRows, auc_estimate
 from fewmark.metrics.calibration import calibration
 from fewmark.metrics.difference import auc_difference
 from fewmark.metrics.estimate import proportion
@@ -17,7 +17,7 @@ RUNS = 1000
 
 def cohort(n_per_class, repeats, seed):
     subjects = np.repeat(np.arange(2 * n_per_class), repeats)
-    return Samples(subjects >= n_per_class, subjects, np.zeros(len(subjects), dtype=bool), seed)
+    return JudgedRows(subjects >= n_per_class, subjects, np.zeros(len(subjects), dtype=bool), seed)
 
 
 def binormal(samples, auc, random):

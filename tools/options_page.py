@@ -30,7 +30,8 @@ Each setting below has one name everywhere: `--max-features 5` on the command li
 YAML file given to `--config`, and `max_features=5` in `fewmark.run`, `fit`, `predict` and `evaluate`.
 `SignatureClassifier` takes those under Signature. The command line wins over the file, whose paths are
 relative to the working folder. Lists may be written `a,b`, except labels and column names, which are
-repeated. `fewmark COMMAND --help` lists the options that apply to a command.
+repeated. `fewmark COMMAND --help` and `help(fewmark.fit)` list the options that apply. Any other is refused,
+except in a config file, which may serve several commands.
 """
 
 

@@ -5,20 +5,21 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
+
+Array = Any
+# In compiled code `int(x)` keeps a narrow type or a literal, and each would be compiled for anew.
+wide: Any = np.int64
+unsigned: Any = np.uint64  # as an index, it spares the check for counting from the end
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _NO_C_ENTRY: dict[str, Any] = {"no_cfunc_wrapper": True}  # less to compile
 log = logging.getLogger(__name__)
 
 
-def kernel(function: Function) -> Function:
-    """Compile `function` with Numba on first use."""
-    return _compiled(function)
-
-
 def bare_kernel(function: Function) -> Function:
-    """A kernel that allocates nothing, and so skips the reference counting that threads would contend on."""
+    """Compiled on first use. It allocates nothing, so skips the reference counts that threads contend on."""
     return _compiled(function, _nrt=False)
 
 

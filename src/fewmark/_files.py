@@ -1,5 +1,6 @@
 """Reading and writing fewmark's own files."""
 
+import hashlib
 import json
 import os
 import re
@@ -10,10 +11,11 @@ from uuid import uuid4
 
 from fewmark.errors import FewmarkError
 
+Place = str | os.PathLike[str]
 Built = TypeVar("Built")
 
 
-def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
+def write_atomically(path: Place, content: str | bytes) -> None:
     """Write beside `path`, then rename, so that a reader sees the old content or the new, never a part."""
     target = Path(path)
     draft = target.with_name(f".{target.name}.{uuid4().hex}.part")
@@ -33,6 +35,11 @@ def protect_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     for source in inputs:
         if source.exists() and any(map(source.samefile, existing)):
             raise FewmarkError(f"{source} is an input, and an output would replace it. Choose another --out")
+
+
+def checksum(path: Place) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def spreadsheet_safe(text: str) -> str:
@@ -58,7 +65,7 @@ def json_by_line(document: dict[str, Any], itemised: str | None = None) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def read_json(path: str | os.PathLike[str], build: Callable[[Any], Built], most_bytes: int) -> Built:
+def read_json(path: Place, build: Callable[[Any], Built], most_bytes: int) -> Built:
     """What `build` makes of a JSON file. Every refusal names the file."""
     try:
         if Path(path).stat().st_size > most_bytes:

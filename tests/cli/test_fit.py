@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -24,7 +25,8 @@ def test_the_command_and_the_estimator_agree(fewmark, cohort):
     assert fewmark(*FIT, "--max-features", "4").status == 0
     stored = Signature.load("out/signature.json")
     own = SignatureClassifier(max_features=4).fit(counts, samples["label"] == "case").signature_
-    assert stored == own.for_table("counts", 90, ("control", "case"), ("label", "sex"))
+    scale = replace(own.scale, not_features=("label", "sex"))
+    assert stored == replace(own, scale=scale, class_names=("control", "case"))
     assert pd.read_csv("out/features.tsv", sep="\t")["coefficient"].count() == len(stored)
 
 

@@ -47,7 +47,7 @@ def predict(fewmark, signatures):
 def test_any_abundance_scale_gives_the_same_calls(predict, signatures, trained_on, given):
     signature, table = signatures[trained_on], TABLES[given]
     found = predict(trained_on, table)[0]
-    assert signature.scale == trained_on
+    assert signature.scale.unit == trained_on
     assert list(found.columns) == ["score", "probability", "call"]
     np.testing.assert_allclose(found["score"], signature.score(TABLES[trained_on]), atol=1e-8)
     np.testing.assert_array_equal(found["call"], signature.call(TABLES[trained_on]))
@@ -67,7 +67,7 @@ def test_an_absent_feature_is_zero_only_among_abundances(predict):
     pd.testing.assert_frame_equal(found, predict("counts", COUNTS.assign(taxon_011=0))[0])
     found, said = predict("other", TABLES["other"].drop(columns="taxon_011"))
     assert found is None
-    assert "lacks features that the signature needs: 'taxon_011'" in said
+    assert "lacks features that the model needs: 'taxon_011'" in said
     assert predict("counts", COUNTS.add_prefix("s__"))[0] is None
 
 
@@ -129,7 +129,7 @@ def test_training_tables_are_never_refused_or_read_differently(fewmark):
         fitted, new = (
             pd.read_csv(path, sep="\t", index_col=0) for path in (f"{name}/predictions.tsv", f"{name}.tsv")
         )
-        pd.testing.assert_series_equal(fitted["score"].sort_index(), new["score"])
+        pd.testing.assert_series_equal(fitted["signature_score"].sort_index().rename("score"), new["score"])
 
 
 def test_annotations_and_totals_never_count_towards_a_total(fewmark, cohort):

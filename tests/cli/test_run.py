@@ -200,7 +200,7 @@ def test_inspect_names_what_looks_wrong(fewmark, cohort):
     counts, samples = cohort
     counts.assign(leak=(samples["label"] == "case") * 1)[1:].to_csv("counts.tsv", sep="\t")
     shown = fewmark("inspect", *RUN[1:4]).out
-    for fact in ("89 samples, 91 features", "counts", "'sample_001'", "perfectly separated by 'leak'"):
+    for fact in ("89 samples, 91 features", "counts", "'sample_001'", "single feature: 'leak'"):
         assert fact in shown
 
 

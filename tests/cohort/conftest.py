@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fewmark.cohort.loading import load_cohorts
-from fewmark.settings.inputs import InputSettings
+from fewmark.api.run import load_cohorts
+from fewmark.settings import Settings
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def load(write):
 
     def load(table, samples=None, **options):
         samples = None if samples is None else write(samples, "samples.tsv")
-        (cohort,) = load_cohorts([write(table)], InputSettings(samples=samples, **options))
+        (cohort,) = load_cohorts([write(table)], Settings.from_options(samples=samples, **options))
         return cohort
 
     return load

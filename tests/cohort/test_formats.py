@@ -7,11 +7,13 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_matrix
 
+from fewmark.api.run import load_cohorts
+from fewmark.cohort.files import read_new_samples
 from fewmark.cohort.formats import kreview, limits
-from fewmark.cohort.loading import load_cohorts, load_new_samples
 from fewmark.cohort.reading import read_sample_table, read_table
-from fewmark.cohort.scale import detect_scale
+from fewmark.cohort.units import detect_unit
 from fewmark.errors import FewmarkError
+from fewmark.settings import Settings
 from fewmark.settings.inputs import InputSettings
 
 GENUS = "k__B|p__F|g__G"
@@ -55,21 +57,25 @@ def test_every_public_cohort_loads_as_pandas_reads_it(shared):
     paths = sorted((shared / "cohorts").glob("*/X.tsv.gz"))
     assert paths
     for path in paths:
-        (cohort,) = load_cohorts([path], InputSettings(samples=path.parent / "samples.tsv"))
+        (cohort,) = load_cohorts([path], Settings.from_options(samples=path.parent / "samples.tsv"))
         options = {"sep": "\t", "index_col": 0, "dtype": object}
         expected = pd.read_csv(path, **options).astype(float).sort_index().sort_index(axis=1)
         assert_same(cohort.table.to_frame(), expected)
         labels = pd.read_csv(path.parent / "samples.tsv", **options)["label"].astype(int)
-        np.testing.assert_array_equal(cohort.labels, labels[expected.index])
-        assert (cohort.subjects is not None) == path.parent.name.endswith("_repeated")
+        np.testing.assert_array_equal(cohort.design.outcome.target, labels[expected.index])
+        assert (cohort.design.groups is not None) == path.parent.name.endswith("_repeated")
 
 
 def test_a_qiime_artifact_joins_its_metadata(shared):
-    settings = InputSettings(
+    settings = Settings.from_options(
         samples=shared / "formats/qiime2_metadata/pd-mice-metadata.tsv", label="donor_status"
     )
     (cohort,) = load_cohorts([shared / "formats/qiime2_qza/pd-mice-table.qza"], settings)
-    assert (cohort.class_names, cohort.labels.sum(), len(set(cohort.subjects))) == (("Healthy", "PD"), 24, 12)
+    assert (
+        cohort.design.outcome.class_names,
+        cohort.design.outcome.target.sum(),
+        cohort.design.n_subjects,
+    ) == (("Healthy", "PD"), 24, 12)
     assert cohort.table.is_sparse
 
 
@@ -89,7 +95,7 @@ def test_a_transposed_metaphlan_table_is_read_at_one_rank_too(write):
 def test_a_metaphlan_cohort_keeps_the_unclassified_share_and_matches_bare_ids(load):
     cohort = load(METAPHLAN, "id | label / s1 | 0 / s2 | 1")
     assert list(cohort.table.samples) == ["s1", "s2"]
-    assert (detect_scale(cohort.table), cohort.is_abundance) == ("percentages", True)
+    assert (detect_unit(cohort.table), cohort.is_abundance) == ("percentages", True)
 
 
 def test_one_sample_s_own_profile_is_named_after_its_file(write):
@@ -108,9 +114,8 @@ def test_one_sample_s_own_profile_is_named_after_its_file(write):
 
 @pytest.mark.parametrize(("table", "feature"), [(METAPHLAN, GENUS), (HUMANN, "P1|g__G.s__x")])
 def test_new_samples_are_read_at_the_rank_of_the_signature(write, table, feature):
-    new = load_new_samples(write(table), InputSettings(), features=[feature], class_names=("0", "1"))
+    (new,) = read_new_samples(write(table), InputSettings(), [feature]).assays
     assert feature in new.table.features
-    assert new.is_abundance
 
 
 def test_humann_is_unstratified_unless_asked(write):
@@ -181,10 +186,10 @@ def test_anndata_stays_sparse_and_brings_its_labels(tmp_path, features, samples)
     var = pd.DataFrame(index=pd.Index(list(features), dtype=object))
     with anndata.settings.override(allow_write_nullable_strings=True):
         anndata.AnnData(csr_matrix(features.loc[ids]), obs, var).write_h5ad(tmp_path / "t.h5ad")
-    (cohort,) = load_cohorts([tmp_path / "t.h5ad"], InputSettings())
+    (cohort,) = load_cohorts([tmp_path / "t.h5ad"], Settings.from_options())
     assert cohort.table.is_sparse
     assert_same(cohort.table.to_frame(), features)
-    assert list(cohort.labels) == list(samples["label"])
+    assert list(cohort.design.outcome.target) == list(samples["label"])
 
 
 @pytest.mark.parametrize("kind", ["json", "hdf5", "qza"])
@@ -197,9 +202,12 @@ def test_biom_stays_sparse_and_brings_its_labels(tmp_path, kind):
         table.to_hdf5(file, "test")
     with zipfile.ZipFile(tmp_path / "qza", "w") as archive:
         archive.write(tmp_path / "hdf5", "0a1b/data/feature-table.biom")
-    (cohort,) = load_cohorts([tmp_path / kind], InputSettings())
+    (cohort,) = load_cohorts([tmp_path / kind], Settings.from_options())
     assert cohort.table.is_sparse
-    assert (cohort.table.dense().tolist(), list(cohort.labels)) == ([[0, 3, 5], [2, 0, 7]], [1, 0])
+    assert (cohort.table.dense().tolist(), list(cohort.design.outcome.target)) == (
+        [[0, 3, 5], [2, 0, 7]],
+        [1, 0],
+    )
 
 
 def test_a_missing_library_is_named_with_its_install_command(write, monkeypatch):
@@ -224,17 +232,17 @@ def test_a_folder_of_kreview_matrices_needs_no_options(tmp_path, features):
     matrix[sorted(matrix)].to_parquet(tmp_path / "fsc_matrix.parquet")
     matrix.drop(columns=["a", "b"])[::-1].to_parquet(tmp_path / "wps_matrix.parquet", index=False)
     matrix.to_parquet(tmp_path / "super_matrix.parquet")
-    fsc, wps = load_cohorts([tmp_path], InputSettings())
+    fsc, wps = load_cohorts([tmp_path], Settings.from_options())
     assert (fsc.name, list(fsc.table.features), wps.name, list(wps.table.features)) == (
         "fsc",
         [*"abc"],
         "wps",
         ["c"],
     )
-    assert list(wps.labels) == [1, 1, 0, 0, 0, 1]
-    assert list(wps.healthy) == [0, 0, 0, 1, 1, 0]
+    assert list(wps.design.outcome.target) == [1, 1, 0, 0, 0, 1]
+    assert list(wps.design.outcome.healthy) == [0, 0, 0, 1, 1, 0]
     assert list(wps.is_test) == [0, 0, 0, 0, 1, 1]
-    assert len(set(wps.subjects)) == 5
-    assert (wps.cancer_type, wps.assay) == ("CANCER_TYPE", "access_version")
-    assert (list(wps.unlabelled.samples), wps.left_out) == (["s6"], {"marked exclude in the split": ("s7",)})
+    assert wps.design.n_subjects == 5
+    assert (wps.roles.cancer_type, wps.roles.assay) == ("CANCER_TYPE", "access_version")
+    assert (list(wps.table.samples[6:]), wps.left_out) == (["s6"], {"marked exclude in the split": ("s7",)})
     assert not {"SAMPLE_ID", "PATIENT_ID", "filename", "label", "split"} & set(wps.annotations)

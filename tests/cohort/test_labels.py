@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fewmark.cohort.labels import encode_labels, encode_like
 from fewmark.errors import FewmarkError
+from fewmark.outcomes.binary.labels import encode_labels, encode_like
 
 
 @pytest.mark.parametrize(

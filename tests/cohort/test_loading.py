@@ -5,10 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fewmark.cohort.gathering import table_names
-from fewmark.cohort.loading import load_cohorts, load_new_samples, load_scores
-from fewmark.cohort.scale import markers_on_scale
+from fewmark import Signature, predict
+from fewmark.api.run import load_cohorts
+from fewmark.cohort.files import read_new_samples, read_scores, table_names
+from fewmark.cohort.scale import Scale
 from fewmark.errors import FewmarkError
+from fewmark.outcomes.binary.reading import binary_cohorts
+from fewmark.settings import Settings
 from fewmark.settings.inputs import InputSettings
 
 HALVES = ["train"] * 6 + ["test"] * 2
@@ -25,7 +28,7 @@ def test_order_orientation_and_layout_of_the_files_do_not_matter(load, features,
         assert (list(cohort.table.samples), list(cohort.table.features)) == (list(features.index), [*"abc"])
         np.testing.assert_array_equal(cohort.table.values, features)
         assert cohort.table.values.flags.c_contiguous
-        assert list(cohort.labels) == list(samples["label"])
+        assert list(cohort.design.outcome.target) == list(samples["label"])
 
 
 def test_the_positive_class_is_said_and_sources_are_recorded(load, features, samples, tmp_path):
@@ -49,7 +52,7 @@ def test_ids_are_text(load, features, samples):
 def test_numbered_samples_match_across_headers_and_rows(load):
     table = pd.DataFrame([range(12), range(12, 24)], ["f", "g"], range(1, 13))
     cohort = load(table, pd.DataFrame({"class": [0, 1] * 6}, range(1, 13)))
-    assert list(cohort.labels) == [(int(sample) - 1) % 2 for sample in cohort.table.samples]
+    assert list(cohort.design.outcome.target) == [(int(sample) - 1) % 2 for sample in cohort.table.samples]
     assert list(cohort.table.values[:, 0]) == [int(sample) - 1 for sample in cohort.table.samples]
 
 
@@ -84,14 +87,14 @@ def test_a_bad_sample_table_is_refused(load, features, labels, message):
 
 def test_blank_and_unknown_labels_are_counted_and_kept_for_scoring(load, features, samples):
     cohort = load(features, samples.assign(label=[0, 1, None, 2, 0, 1, 0, 1]), unlabelled=("2",))
-    assert (len(cohort.table), list(cohort.unlabelled.samples)) == (6, ["s2", "s3"])
+    assert (len(cohort.design), list(cohort.table.samples[6:])) == (6, ["s2", "s3"])
     assert any("2 samples are in neither class" in note and "blank: 1" in note for note in cohort.notes)
 
 
 def test_feature_names_stay_as_they_are(write):
     names = ["[Ruminococcus] gnavus", "a<b", "a, b", "=1+1", "<script>", "NA", "folD"]
     table = pd.DataFrame(np.eye(2, 7), columns=names).assign(label=[0, 1]).to_csv(index_label="sample_id")
-    assert list(load_cohorts(write(table), InputSettings())[0].table.features) == sorted(names)
+    assert list(load_cohorts(write(table), Settings.from_options())[0].table.features) == sorted(names)
 
 
 def test_columns_with_a_role_never_become_features(load, features, samples):
@@ -103,7 +106,11 @@ def test_columns_with_a_role_never_become_features(load, features, samples):
         **{"covariates": ("age,bmi",), "subgroup": ("sex",), "ignore": ("run",)},
     )
     assert list(cohort.table.features) == [*"abc"]
-    assert (cohort.covariates, cohort.subgroups, cohort.leave_out) == (("age", "bmi"), ("sex",), "centre")
+    assert (cohort.roles.covariates, cohort.roles.subgroups, cohort.roles.leave_out) == (
+        ("age", "bmi"),
+        ("sex",),
+        "centre",
+    )
     assert list(cohort.annotations) == ["age", "batch", "bmi", "centre", "label", "remark", "sex"]
     assert list(cohort.annotations["age"]) == list(range(8))
     assert "Taken as features (3): 'a', 'b', 'c'." in cohort.notes
@@ -129,9 +136,9 @@ def test_a_stray_word_is_refused_unless_its_column_is_ignored(load, features, sa
 
 def test_subjects_are_found_and_are_text_and_blanks_stand_alone(load, features, samples):
     cohort = load(features, samples.assign(**{"Patient ID": ["007", "007", "7", "", "", "NA", "8", "8"]}))
-    assert list(pd.factorize(cohort.subjects)[0]) == [0, 0, 1, 2, 3, 4, 5, 5]
+    assert list(pd.factorize(cohort.design.subjects)[0]) == [0, 0, 1, 2, 3, 4, 5, 5]
     assert any("'Patient ID' gives 6 subjects" in note for note in cohort.notes)
-    assert load(features, samples.assign(subject_id=range(8))).subjects is None
+    assert load(features, samples.assign(subject_id=range(8))).design.groups is None
 
 
 def test_a_split_column_is_used_unless_ignored(load, features, samples):
@@ -146,7 +153,7 @@ def test_a_split_column_is_used_unless_ignored(load, features, samples):
         ({"split": HALVES, "subject_id": [*"abcdefga"]}, {}, "1 subjects in both training and test: 'a'"),
         ({"split": ["validation", *HALVES[1:]]}, {}, "train, test or exclude; it has 'validation'"),
         ({"split": ["", *HALVES[1:]]}, {}, "split is blank for 's0'"),
-        ({"split": ["train", "test"] * 4}, {}, "no training sample of class '1'"),
+        ({"split": ["train", "test"] * 4}, {}, "no training sample of the case class"),
         ({"well": 1}, {"healthy": "well"}, "marks the cases 's1'"),
         ({"group": "x"}, {"healthy": "group=y"}, "--healthy matches no sample"),
         ({"age": 1}, {"subgroup": ("sex",)}, "no column 'sex' for --subgroup; the annotations are .*'age'"),
@@ -160,14 +167,14 @@ def test_a_bad_design_is_refused(load, features, samples, columns, options, mess
 
 def test_the_healthy_group_is_found_or_named(load, features, samples):
     table = samples.assign(is_healthy=[True] + [False] * 7, group=[*"abHbHbcb"])
-    assert list(np.flatnonzero(load(features, table).healthy)) == [0]
-    assert list(np.flatnonzero(load(features, table, healthy="group=h").healthy)) == [2, 4]
-    assert load(features, samples.assign(is_healthy=1)).healthy is None
+    assert list(np.flatnonzero(load(features, table).design.outcome.healthy)) == [0]
+    assert list(np.flatnonzero(load(features, table, healthy="group=h").design.outcome.healthy)) == [2, 4]
+    assert not load(features, samples.assign(is_healthy=1)).design.outcome.healthy.any()
 
 
 def test_several_tables_are_cut_to_the_same_samples(write, features, samples):
     paths = [write(features[1:], "arms/X.tsv"), write(features[:-1][::-1].T, "sites/X.tsv")]
-    arms, sites = load_cohorts(paths, InputSettings(samples=write(samples, "y.tsv")))
+    arms, sites = load_cohorts(paths, Settings.from_options(samples=write(samples, "y.tsv")))
     assert (arms.name, sites.name) == ("arms", "sites")
     np.testing.assert_array_equal(arms.table.values, features[1:-1])
     np.testing.assert_array_equal(sites.table.values, features[1:-1])
@@ -178,7 +185,7 @@ def test_tables_that_disagree_on_a_label_are_refused(write, features, samples):
     table = features.join(samples)
     paths = [write(table, "a.tsv"), write(table.assign(label=[1, 1] + [0, 1] * 3), "b.tsv")]
     with pytest.raises(FewmarkError, match="disagree on 'label' for 's0'"):
-        load_cohorts(paths, InputSettings())
+        load_cohorts(paths, Settings.from_options())
 
 
 @pytest.mark.parametrize(
@@ -202,7 +209,10 @@ def load_with_test(load, write):
 def test_test_files_are_matched_by_feature_name(load_with_test, features, samples):
     cohort = load_with_test(features[:6], features[6:].assign(extra=1).T[::-1], samples)
     np.testing.assert_array_equal(cohort.table.values, features)
-    assert (list(cohort.is_test), list(cohort.labels)) == ([0] * 6 + [1, 1], list(samples["label"]))
+    assert (list(cohort.is_test), list(cohort.design.outcome.target)) == (
+        [0] * 6 + [1, 1],
+        list(samples["label"]),
+    )
     assert (cohort.left_out, len(cohort.sources)) == ({}, 4)
 
 
@@ -229,42 +239,48 @@ def test_test_counts_keep_their_own_totals_when_features_differ(load_with_test, 
         rng.integers(1, 500, (8, 12)) * (rng.random((8, 12)) < 0.8), samples.index, [*"abcdefghijkl"]
     )
     test = counts[6:].rename(columns={"a": "new"}).assign(new=900)
-    found = markers_on_scale(load_with_test(counts[:6], test, samples).table, "counts").to_frame()
+    found = Scale("counts").markers(load_with_test(counts[:6], test, samples).table).to_frame()
     expected = test.div(test.sum(axis=1), axis=0).reindex(columns=counts.columns, fill_value=0)
     np.testing.assert_allclose(found[6:], expected)
 
 
 def new_samples(path, **options):
-    return load_new_samples(path, InputSettings(**options), features=["b"], class_names=("ALL", "AML"))
+    return read_new_samples(path, InputSettings(**options), ["b"])
+
+
+def load_scores(path, columns, settings):
+    return binary_cohorts(read_scores(path, columns, settings), settings, are_scores=True)[0]
 
 
 def test_new_samples_keep_their_order_and_are_oriented_by_the_signature(write, features):
     for table in (features[::-1], features[::-1].T, features[:1].T):
         new = new_samples(write(table.rename_axis("x")))
         expected = table if "b" in table else table.T
-        assert (list(new.table.samples), new.labels, new.is_abundance) == (list(expected.index), None, False)
-        np.testing.assert_array_equal(new.table.values, expected)
+        assert (list(new.assays[0].table.samples), new.roles.label) == (list(expected.index), None)
+        np.testing.assert_array_equal(new.assays[0].table.values, expected)
 
 
 def test_new_samples_may_have_labels_of_one_class_and_some_without(write, features):
     labels = write("id | dx | patient / s1 | AML | p / s2 | aml | p / s9 | ALL | q", "y.tsv")
     new = new_samples(write(features[:3]), samples=labels, label="dx")
-    assert (list(new.labels), len(set(new.subjects))) == ([-1, 1, 1], 2)
+    (cohort,) = binary_cohorts(new, InputSettings(), like=("ALL", "AML"))
+    assert list(cohort.table.samples) == ["s1", "s2", "s0"]
+    assert (list(cohort.design.outcome.target), cohort.design.n_subjects) == ([1, 1], 1)
     assert new.left_out == {"not in the feature table": ("s9",)}
 
 
 def test_labels_that_nobody_asked_for_do_not_stop_a_prediction(write, features):
-    path = write(features.assign(label=[*"xyz", *"xxxxx"]))
-    assert new_samples(path).labels is None
+    path, signature = write(features.assign(label=[*"xyz", *"xxxxx"])), Signature({"b": 1}, threshold=0)
+    assert predict(signature, path).validation is None
     with pytest.raises(FewmarkError, match="3 labels"):
-        new_samples(path, label="label")
+        predict(signature, path, label="label")
 
 
 def test_scores_are_the_only_features_and_keep_their_gaps(write):
     path = write("id | z | label | a | age | call / s2 | 0.5 | 1 | 3 | 60 | Y / s1 | | 0 | 4 | 50 | N")
     cohort = load_scores(path, ["z", "a"], InputSettings())
     np.testing.assert_array_equal(cohort.table.values, [[np.nan, 4], [0.5, 3]])
-    assert (list(cohort.labels), list(cohort.annotations["age"])) == ([0, 1], [50, 60])
+    assert (list(cohort.design.outcome.target), list(cohort.annotations["age"])) == ([0, 1], [50, 60])
     for columns, message in [
         (["q"], "no column 'q'"),
         (["z", "q"], "no column 'q'"),
@@ -281,4 +297,8 @@ def test_published_scores_join_their_sample_table(shared):
     cohort = load_scores(
         folder / "published_scores.tsv", ["delfi_score"], InputSettings(samples=folder / "samples.tsv")
     )
-    assert (cohort.table.shape, cohort.labels.sum(), cohort.healthy.sum()) == ((423, 1), 208, 215)
+    assert (cohort.table.shape, cohort.design.outcome.target.sum(), cohort.design.outcome.healthy.sum()) == (
+        (423, 1),
+        208,
+        215,
+    )

@@ -202,10 +202,25 @@ def test_an_archive_over_the_limit_is_refused(tmp_path, monkeypatch):
 
 def test_reading_and_inspecting_text_imports_nothing_heavy(write):
     code = (
-        "import sys; from fewmark.cohort import inspection, loading;"
-        f"inspection.inspect_files([{str(write(PLAIN))!r}], loading.InputSettings());"
+        "import sys; from fewmark.api import inspection;"
+        f"inspection.inspect_files([{str(write(PLAIN))!r}], inspection.Settings());"
         "print(*{name.partition('.')[0] for name in sys.modules})"
     )
     imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "pandas" in imported.split()
     assert not {"scipy", "sklearn", "numba", "openpyxl", "h5py", "anndata", "biom"} & set(imported.split())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252", "shift_jis", "mac_roman"])
+def test_names_survive_any_encoding(write, encoding):
+    name = {"cp1252": "Aß µg", "mac_roman": "Aß µg", "shift_jis": "タンパク質"}.get(encoding, "TGF-β")
+    path = write(f"sample_id,{name}\ns1,1\ns2,2\n".encode(encoding))
+    options = {"encoding": encoding} if encoding in ("shift_jis", "mac_roman") else {}
+    assert read_table(path, **options).to_dict() == {name: {"s1": 1, "s2": 2}}
+
+
+def test_an_encoding_that_does_not_fit_is_refused(write):
+    path = write("sample_id,タンパク質、\ns1,1\ns2,2\n".encode("shift_jis"))
+    for options in ({}, {"encoding": "utf-8"}, {"encoding": "no such"}):
+        with pytest.raises(FewmarkError, match="--encoding"):
+            read_table(path, **options)

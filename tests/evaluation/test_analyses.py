@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from fewmark import Scoreboard
 from fewmark.api.evaluate import evaluate, evaluate_tables
 from fewmark.errors import FewmarkError
-from fewmark.evaluation import Scoreboard
-from fewmark.evaluation.feature_groups import feature_groups, subsets
+from fewmark.evaluation.analyses.feature_groups import feature_groups, subsets
 
 
 def test_a_cancer_type_with_only_cases_keeps_its_sensitivity(simulate):
@@ -41,7 +41,8 @@ def test_a_cancer_type_with_only_cases_keeps_its_sensitivity(simulate):
 
 def test_feature_groups_come_from_annotations_suffixes_or_prefixes():
     def sizes(names, annotations=None):
-        return {name: len(columns) for name, columns in feature_groups(pd.Index(names), annotations).items()}
+        table = annotations and pd.DataFrame(annotations)
+        return {name: len(columns) for name, columns in feature_groups(pd.Index(names), table).items()}
 
     assert sizes(["a_mean_size", "b_normalized_depth_cv", "c_cv", "global_x", "z"]) == dict.fromkeys(
         ["mean_size", "normalized_depth_cv", "cv", "global_aggregate", "other"], 1

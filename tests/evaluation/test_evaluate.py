@@ -33,9 +33,9 @@ def test_workers_and_the_order_of_rows_and_columns_change_nothing(simulate, with
 
 
 def test_each_model_is_fitted_once_a_fold_and_once_more(simulate, monkeypatch):
-    fitted, train = [], tasks.train
+    fitted, run = [], tasks.FitTask.run
     monkeypatch.setattr(
-        tasks, "train", lambda name, *args, **more: fitted.append(name) or train(name, *args, **more)
+        tasks.FitTask, "run", lambda task, *more: fitted.append(task.model) or run(task, *more)
     )
     evaluate(*simulate(), models=["lr", "xgb"], folds=3, explain=True)
     assert sorted(fitted) == ["lr"] * 4 + ["xgb"] * 4
@@ -97,7 +97,7 @@ def test_saved_models_take_the_users_own_table(simulate, tmp_path):
     found = evaluate(counts, y, models=names, folds=2, threshold_ci_n_bootstrap=100)
     held = found.predictions_table().query("set == 'holdout'").set_index("sample_id")
     new = counts.loc[held.index].iloc[:, ::-1]
-    assert found.cohort.scale == found.signature.scale == "counts"
+    assert found.cohort.scale == found.signature.scale.unit == "counts"
     np.testing.assert_allclose(found.signature.score(new), held["signature_score"])
     for name in names:
         joblib.dump(found.fitted[name], tmp_path / name)
@@ -105,8 +105,10 @@ def test_saved_models_take_the_users_own_table(simulate, tmp_path):
         assert "UNMAPPED" not in model.features
         np.testing.assert_allclose(model.predict_proba(new)[:, 1], held[f"{name}_probability"])
         assert [["0", "1", "undecided"][call] for call in model.call(new)] == list(held[f"{name}_call"])
-    with pytest.raises(FewmarkError, match="lacks features that lr needs: 'f0'"):
-        found.fitted["lr"].predict_proba(new.drop(columns="f0"))
+    lr = found.fitted["lr"]
+    np.testing.assert_allclose(lr.predict_proba(new.drop(columns="f0")), lr.predict_proba(new.assign(f0=0)))
+    with pytest.raises(FewmarkError, match="only part of the features"):
+        lr.predict_proba(new.drop(columns="UNMAPPED"))
 
 
 def test_undecided_samples_come_with_the_rejection_rate(simulate):
@@ -165,7 +167,7 @@ def test_a_failing_model_is_marked_while_the_others_finish(simulate):
     assert list(found.models) == ["lr"]
     assert flat["auc_signature"] is found.signature is None
     assert "negative" in flat["signature_error"] == found.failed["signature"]
-    with pytest.raises(FewmarkError, match=r"No model could be evaluated.*negative"):
+    with pytest.raises(FewmarkError, match=r"No model could be trained.*negative"):
         evaluate(*simulate(), models="signature", data_types=["log"], folds=2)
 
 
@@ -204,7 +206,7 @@ def test_a_large_drop_and_too_few_controls_are_cautioned(simulate):
         ({"models": ["svm"]}, "models should be among .* got 'svm'"),
         ({"models": []}, "at least one model"),
         ({"fold": 3}, "did you mean 'folds'"),
-        ({"subject": "patient"}, "only applies to files"),
+        ({"subject": "patient"}, "evaluate does not use 'subject'"),
         ({"healthy": np.ones(80, bool)}, "only controls"),
         ({"healthy": ["no"] * 80}, "True or False"),
         ({"split": ["train", "later"] * 40}, "train, test or exclude"),

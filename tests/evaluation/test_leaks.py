@@ -10,9 +10,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fewmark.api.evaluate import evaluate, evaluate_tables
+from fewmark.cohort.design import Design
 from fewmark.errors import FewmarkError
 from fewmark.evaluation import tasks
-from fewmark.evaluation.plan import Design
+from fewmark.outcomes.binary import Binary
 
 
 @pytest.mark.parametrize("selection", ["mrmr", "mutual_info", "hybrid_union"])
@@ -63,7 +64,9 @@ def test_no_subject_is_on_two_sides_at_any_level(monkeypatch):
         X, [f"{row:03}" for row in range(100)], [f"{i}_{'mean' if i % 2 else 'std'}" for i in range(30)]
     )
     splits, run = [], tasks.FitTask.run
-    monkeypatch.setattr(tasks.FitTask, "run", lambda task, work: splits.append(task.split) or run(task, work))
+    monkeypatch.setattr(
+        tasks.FitTask, "run", lambda task, *more: splits.append(task.split) or run(task, *more)
+    )
     options = {"run_ablation": True, "repeats": 2, "permutations": 1, "leave_out": np.arange(100) // 13 % 2}
     evaluate_tables({"a": X, "b": X**2}, y, groups=subjects, models="lr", folds=2, **options)
     assert len(splits) > 100
@@ -71,7 +74,7 @@ def test_no_subject_is_on_two_sides_at_any_level(monkeypatch):
 
 
 def test_a_given_split_that_divides_a_subject_is_refused(simulate):
-    with pytest.raises(FewmarkError, match=r"both train and test: '20'"):
+    with pytest.raises(FewmarkError, match=r"both training and test: '20'"):
         evaluate(*simulate(), groups=np.arange(80) // 3, split=np.arange(80) >= 61)
 
 
@@ -141,15 +144,15 @@ def test_labels_are_shuffled_by_subject():
     subjects = np.repeat(np.arange(12), [1, 2, 3] * 4)
     labels = (subjects % 2).astype(np.int8)
     labels[subjects == 2] = [1, 0, 0]
-    design, random = Design(labels, subjects, labels == 0), np.random.default_rng(0)
+    design, random = Design(Binary(labels == 1, labels == 0), subjects), np.random.default_rng(0)
     draws = [design.shuffled(np.arange(len(labels)), random) for _ in range(30)]
     for draw in draws:
-        shares = pd.Series(draw.labels).groupby(subjects).mean()
+        shares = pd.Series(draw.outcome.target).groupby(subjects).mean()
         assert shares[2] == pytest.approx(1 / 3)
         assert sorted(shares.drop(2)) == [0] * 5 + [1] * 6
-        np.testing.assert_array_equal(draw.healthy, draw.labels == 0)
-    assert len({tuple(draw.labels[subjects == 2]) for draw in draws}) == 3
-    assert len({tuple(draw.labels) for draw in draws}) > 25
+        np.testing.assert_array_equal(draw.outcome.healthy, draw.outcome.target == 0)
+    assert len({tuple(draw.outcome.target[subjects == 2]) for draw in draws}) == 3
+    assert len({tuple(draw.outcome.target) for draw in draws}) > 25
 
 
 def test_a_stack_of_noise_stays_at_chance(simulate):

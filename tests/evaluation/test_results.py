@@ -7,9 +7,9 @@ import pytest
 from scipy.stats import mannwhitneyu
 from sklearn.metrics import roc_auc_score
 
+from fewmark import Evaluation
 from fewmark.api.evaluate import evaluate
 from fewmark.errors import FewmarkError
-from fewmark.evaluation import Evaluation
 
 MODELS = ["signature", "lr", "rf", "xgb"]
 OF_EACH_MODEL = """auc_{m} auc_{m}_ci_lower auc_{m}_ci_upper auc_{m}_ci_method {m}_oof_probs

@@ -13,7 +13,8 @@ from distributed import Client, LocalCluster
 
 from fewmark import FewmarkError
 from fewmark.api.evaluate import evaluate
-from fewmark.evaluation.execution import Executor, cluster
+from fewmark.evaluation.execution import cluster
+from fewmark.evaluation.execution.executor import Executor
 from fewmark.settings.execution import ExecutionSettings
 
 

@@ -1,15 +1,15 @@
-import dataclasses
 import pickle
+import re
 import resource
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import fewmark
 from fewmark import FewmarkError
-from fewmark.evaluation.execution import Executor, store
-from fewmark.evaluation.execution.fingerprint import fingerprint
-from fewmark.settings import Settings
+from fewmark.evaluation.execution import store
+from fewmark.evaluation.execution.executor import Executor
 from fewmark.settings.execution import ExecutionSettings
 
 
@@ -97,34 +97,18 @@ def test_a_file_in_place_of_the_folder_is_reported(toy, job):
         run(toy.product, job, [0])
 
 
-def test_the_fingerprint_ignores_layout_sharing_and_where_work_runs():
-    values, pair = np.arange(6.0).reshape(2, 3), (1.5, "a")
-    frame = pd.DataFrame({"x": [1.0], "y": [2.0], "id": pd.array(["s"], dtype="string[pyarrow]")})
-    elsewhere = Settings.from_options(jobs=3, resume=True, scheduler="tcp://127.0.0.1:1")
-    assert fingerprint(values) == fingerprint(np.asfortranarray(values))
-    assert fingerprint([pair, pair]) == fingerprint([pair, pickle.loads(pickle.dumps(pair))])
-    assert fingerprint({0, 8}) == fingerprint({8, 0})
-    assert fingerprint(frame) == fingerprint(frame[["x"]].join(frame[["y", "id"]]))
-    assert fingerprint(Settings()) == fingerprint(elsewhere)
-
-
-def test_the_fingerprint_tells_different_things_apart():
-    frame = pd.DataFrame({"x": [1.0, 2.0], "group": pd.Categorical(["a", "b"])})
-    things = [
-        *(np.zeros(shape, kind) for shape in [(2, 3), (3, 2), (0, 3), ()] for kind in (float, int)),
-        *(np.array(words, kind) for words in (["a", "bc"], ["ab", "c"]) for kind in (str, object)),
-        *(frame, frame.set_axis([1, 0]), frame.rename(columns={"x": "y"}), frame.assign(group=["b", "a"])),
-        *(pd.array([word, None], dtype="string[pyarrow]") for word in "ab"),
-        *(Settings(), Settings.from_options(seed=1), Settings.from_options(folds=3)),
-        *(1, "1", [1], (1,), {1}, {1: 2}, None, 42, ExecutionSettings()),
-    ]
-    assert len({fingerprint(thing) for thing in things}) == len(things)
-
-
-def test_the_fingerprint_covers_the_content_of_a_file_that_a_setting_names(tmp_path):
+def test_a_resumed_evaluation_reuses_tasks_until_a_weights_file_changes(tmp_path, caplog):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 3))).add_prefix("f")
+    X.assign(label=[0, 1] * 15).rename_axis("sample_id").to_csv(tmp_path / "x.csv")
     weights = tmp_path / "mine.ckpt"
-    settings = dataclasses.replace(Settings().foundation, tabicl_weights=str(weights))
-    weights.write_bytes(b"old")
-    before = fingerprint(settings)
-    weights.write_bytes(b"new")
-    assert fingerprint(settings) != before
+    caplog.set_level("INFO", "fewmark")
+
+    def n_reused(content, jobs):
+        weights.write_bytes(content)
+        caplog.clear()
+        # The signature fails on negative values, so the finished tasks are kept.
+        options = {"models": ["lr", "signature"], "data_types": ["log"], "tabicl_weights": str(weights)}
+        fewmark.run(tmp_path / "x.csv", tmp_path / "out", overwrite=True, resume=True, jobs=jobs, **options)
+        return int(re.search(r"(\d+) of 12 tasks", caplog.text)[1])
+
+    assert [n_reused(b"old", 1), n_reused(b"old", 2), n_reused(b"new", 2)] == [0, 6, 0]

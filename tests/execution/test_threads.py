@@ -7,10 +7,10 @@ import warnings
 import numpy as np
 import pytest
 from joblib import cpu_count
-from sklearn.ensemble import RandomForestClassifier
 
 from fewmark import FewmarkError
-from fewmark.evaluation.execution import Executor
+from fewmark.evaluation.execution.executor import Executor
+from fewmark.models.forest import BalancedForest
 from fewmark.settings import Settings
 from fewmark.settings.execution import ExecutionSettings
 
@@ -94,7 +94,7 @@ def test_errors_of_a_task_and_of_the_caller_come_through_unchanged():
 @needs_two_cores
 def test_forests_fitted_side_by_side_leave_the_warning_filters_whole():
     def fit(values, seed):
-        RandomForestClassifier(60, random_state=seed).fit(values, [0, 1] * 4)
+        BalancedForest(60, random_state=seed).fit(values, [0, 1] * 4)
         return set(warnings.filters)
 
     before, interval = list(warnings.filters), sys.getswitchinterval()

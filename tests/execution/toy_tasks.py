@@ -11,7 +11,7 @@ from uuid import uuid4
 import numpy as np
 from threadpoolctl import threadpool_info
 
-from fewmark.evaluation.execution import Executor
+from fewmark.evaluation.execution.executor import Executor
 from fewmark.settings.execution import ExecutionSettings
 
 

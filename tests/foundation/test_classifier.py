@@ -10,7 +10,8 @@ import pytest
 from sklearn.metrics import log_loss
 from sklearn.model_selection import cross_val_predict
 
-from fewmark.models.foundation import FOUNDATION_MODELS, FoundationClassifier
+from fewmark.models.foundation import FoundationClassifier
+from fewmark.settings.foundation import FOUNDATION_MODELS
 
 pytestmark = pytest.mark.foundation
 

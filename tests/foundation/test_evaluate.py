@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from fewmark.api.evaluate import evaluate
-from fewmark.models.foundation import FOUNDATION_MODELS
+from fewmark.settings.foundation import FOUNDATION_MODELS
 
 pytestmark = pytest.mark.foundation
 NAMES = ["up_mean", "down_mean", "a_count", "b_count", "c_count", "d_count"]

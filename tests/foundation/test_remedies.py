@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from fewmark import FewmarkError
-from fewmark.models.foundation import FOUNDATION_MODELS, FoundationClassifier, check_available
-from fewmark.settings.foundation import FoundationSettings
+from fewmark.models.foundation import FoundationClassifier, check_available
+from fewmark.settings.foundation import FOUNDATION_MODELS, FoundationSettings
 
 pytestmark = [pytest.mark.foundation, pytest.mark.usefixtures("options")]
 FAMILIES = ["tabpfn", "tabicl"]

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from fewmark.models.contributions import explain
-from fewmark.models.foundation import FOUNDATION_MODELS, FoundationClassifier
+from fewmark.models.contributions import by_sampling
+from fewmark.models.foundation import FoundationClassifier
+from fewmark.settings.foundation import FOUNDATION_MODELS
 
 pytestmark = pytest.mark.foundation
 
@@ -25,7 +26,7 @@ def test_few_features_get_their_exact_shapley_values(name, settings, cohort):
     model = FoundationClassifier(name, settings).fit(values[10:], labels[10:])
     typical = np.median(values[10:], axis=0)
     rows = np.array([values[0], values[2], typical, typical + np.eye(4)[1]])
-    found = explain(model, rows, values[10:], seed=0)
+    found = by_sampling(model, rows, values[10:], seed=0)
     np.testing.assert_allclose(found.values, [by_every_order(model, row, typical) for row in rows], atol=1e-5)
     np.testing.assert_allclose(found.values.sum(axis=1) + found.base, model.predict_proba(rows)[:, 1], 1e-5)
     assert np.abs(found.values).max() > 1e-4
@@ -40,7 +41,7 @@ def test_many_features_are_estimated_closely_and_repeatably():
 
     model = SimpleNamespace(predict_proba=predict_proba)
     values = np.random.default_rng(0).normal(size=(40, 150))
-    found, again, other = (explain(model, values[:3], values, seed=seed) for seed in (1, 1, 2))
+    found, again, other = (by_sampling(model, values[:3], values, seed=seed) for seed in (1, 1, 2))
     exact = np.zeros((3, 150))
     exact[:, :5] = [by_every_order(model, row, np.median(values[:, :5], axis=0)) for row in values[:3, :5]]
     np.testing.assert_allclose(found.values, exact, atol=0.01)

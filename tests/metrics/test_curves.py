@@ -5,7 +5,7 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 from sklearn.linear_model import LogisticRegression
 
-from fewmark.metrics.bootstrap import Samples
+from fewmark.metrics.bootstrap import JudgedRows
 from fewmark.metrics.calibration import calibration, log_odds, shift_prevalence
 from fewmark.metrics.decision import decision_curve, sweep
 from fewmark.metrics.operating import choose_threshold, controls_to_confirm, controls_to_set, operating_point
@@ -21,7 +21,7 @@ def scored(seed, n=80):
 
 
 def independent(is_case):
-    return Samples(is_case, np.arange(len(is_case)), np.zeros_like(is_case), 0)
+    return JudgedRows(is_case, np.arange(len(is_case)), np.zeros_like(is_case), 0)
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -5,14 +5,14 @@ from sklearn.metrics import roc_auc_score, roc_curve
 
 from fewmark.metrics import bootstrap
 from fewmark.metrics.binomial import binomial_interval
-from fewmark.metrics.bootstrap import BAND_FPR, Samples, auc_draws, auc_estimate
+from fewmark.metrics.bootstrap import BAND_FPR, JudgedRows, auc_draws, auc_estimate
 from fewmark.metrics.difference import auc_difference
 from fewmark.metrics.estimate import proportion
 
 
 def cohort(n_per_class, repeats=1, seed=0):
     subjects = np.repeat(np.arange(2 * n_per_class), repeats)
-    return Samples(subjects >= n_per_class, subjects, np.zeros(len(subjects), bool), seed)
+    return JudgedRows(subjects >= n_per_class, subjects, np.zeros(len(subjects), bool), seed)
 
 
 def binormal(samples, auc, random):
@@ -46,7 +46,7 @@ def test_draws_equal_weighted_resampling(monkeypatch):
     monkeypatch.setattr(bootstrap, "_CELLS_AT_ONCE", 500)
     random = np.random.default_rng(1)
     subjects = random.integers(30, size=70)
-    samples = Samples((subjects % 2 == 0) ^ (random.random(70) < 0.1), subjects, np.zeros(70, bool), 3)
+    samples = JudgedRows((subjects % 2 == 0) ^ (random.random(70) < 0.1), subjects, np.zeros(70, bool), 3)
     scores = random.normal(samples.is_case).round()
     weights = np.vstack(list(samples.weights(np.arange(70))))
     first_of_subject = [np.flatnonzero(subjects == subject)[0] for subject in subjects]

@@ -14,8 +14,10 @@ from fewmark import FewmarkError, JuryClassifier, SignatureClassifier
 from fewmark.search import Auto, Genetic
 
 
-def expected_failures(_):
-    return {"check_classifiers_train": "predict follows the threshold, which is not probability 0.5"}
+def expected_failures(estimator):
+    if not isinstance(estimator, JuryClassifier):
+        return {}
+    return {"check_classifiers_train": "predict follows the vote, which is not probability 0.5"}
 
 
 @parametrize_with_checks(
@@ -78,7 +80,7 @@ def test_gaps_take_the_training_median(graded):
     X, y = graded()
     X.iloc[::7, 0] = np.nan
     signature = SignatureClassifier().fit(X, y).signature_
-    assert signature.profiles["f0"].fill == X["f0"].median()
+    assert signature.scale.profiles["f0"].fill == X["f0"].median()
     np.testing.assert_array_equal(signature.score(X), signature.score(X.fillna(X.median())))
 
 

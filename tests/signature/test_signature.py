@@ -69,7 +69,9 @@ def test_learned_transforms_match_their_plain_forms():
     y = np.arange(200) % 2
     values = np.array([rng.normal(y, 1) * 1e-7, 1e9 + rng.normal(y, 1), rng.poisson(0.5 + y)])
     for row, zscore, rank, cut in zip(
-        values, *(learn_transforms(t, values, y, 1e-5) for t in ("zscore", "rank", "cut")), strict=True
+        values,
+        *(learn_transforms(t, values, 1.0 - 2 * y, 1e-5) for t in ("zscore", "rank", "cut")),
+        strict=True,
     ):
         np.testing.assert_allclose(zscore(row), (row - row.mean()) / row.std(), atol=5e-3)
         np.testing.assert_allclose(rank(row), (rankdata(row) - 0.5) / 2, atol=4)
@@ -79,12 +81,12 @@ def test_learned_transforms_match_their_plain_forms():
 
 def test_probability_rises_strictly_and_stays_inside(data):
     signature = fitted(data, "ratio", "raw")
-    chances = signature.probability_of(np.r_[0, np.geomspace(1e-6, 1e12, 200)])
+    chances = signature.calibration(np.r_[0, np.geomspace(1e-6, 1e12, 200)])
     assert (np.diff(chances) > 0).all()
     assert chances[0] > 0
     assert chances[-1] < 1
     for score, printed in signature.card().probabilities:
-        assert signature.probability_of(np.array([score]))[0] == printed
+        assert signature.calibration(np.array([score]))[0] == printed
 
 
 def test_calls_include_both_bounds_of_the_interval():

@@ -1,1 +1,1 @@
-"""Whole runs, results folders and notebook display."""
+"""What users call: whole runs, results folders and config files."""

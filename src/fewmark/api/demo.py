@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewmark._files import write_atomically
+from fewmark._files import Place, write_atomically
 from fewmark.api.folder import RESULT_FILES, Folder, table_text
-from fewmark.api.results import Place, Results
+from fewmark.api.results import Results
 from fewmark.api.run import run
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,8 @@ def simulated_microbiome(
     rng = np.random.default_rng(seed)
     taxa = pd.Index([f"taxon_{number:03d}" for number in range(1, n_taxa + 1)])
     ids = pd.Index([f"sample_{number:03d}" for number in range(1, n_samples + 1)], name="sample_id")
-    is_case, effects = rng.permutation(n_samples) % 2 == 1, np.array([PLANTED.get(name, 0) for name in taxa])
+    is_case = rng.permutation(n_samples) % 2 == 1
+    effects = np.array([PLANTED.get(name, 0) for name in taxa])
     typical = np.where(effects != 0, 1.0, rng.normal(0, 1.5, n_taxa))
     prevalence = np.where(effects != 0, 0.9, rng.beta(1, 1.5, n_taxa))
     logs = typical + _SHIFT * np.outer(is_case - 0.5, effects) + rng.normal(0, 1.2, (n_samples, n_taxa))

@@ -1,75 +1,118 @@
 """`evaluate`: the evaluation, from tables in memory."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from fewmark.api import notebook
-from fewmark.api._in_memory import PER_SAMPLE, as_frame, understood
+from fewmark.api.results import Evaluation, Scoreboard
+from fewmark.cohort.arrays import Columns, as_frame, study_of
+from fewmark.cohort.table import TableLike
 from fewmark.errors import FewmarkError
-from fewmark.evaluation import Evaluation, Scoreboard, evaluate_cohort, evaluate_cohorts
-from fewmark.evaluation import evaluate_scores as evaluate_cohort_scores
-from fewmark.evaluation.execution import Executor
+from fewmark.evaluation.execution.executor import Executor
+from fewmark.evaluation.features import evaluate_features
+from fewmark.evaluation.scoreboard import evaluate_several
+from fewmark.evaluation.scores import evaluate_given_scores
+from fewmark.outcomes.binary.reading import binary_cohorts
+from fewmark.settings import Settings, usage
 
-notebook.enable()
+if TYPE_CHECKING:
+    from distributed import Client
 
 
-def evaluate(
-    X: Any,
-    y: Any,
-    *,
-    groups: Any = None,
-    split: Any = None,
-    healthy: Any = None,
-    subgroups: Any = None,
-    covariates: Any = None,
-    leave_out: Any = None,
-    annotations: Any = None,
-    client: Any = None,
-    **options: Any,
-) -> Evaluation:
+def _per_sample(options: dict[str, Any]) -> dict[str, Columns | None]:
+    """Takes them out of the options."""
+    return {name: options.pop(name, None) for name in usage.PER_SAMPLE}
+
+
+@usage.takes(usage.PER_SAMPLE | usage.EVALUATE)
+def evaluate(X: TableLike, y: Columns, *, client: "Client | None" = None, **options: Any) -> Evaluation:
     """Cross-validate each model, then judge it on a holdout.
 
-    `X` has samples in rows. The other arguments have one entry per sample; pandas ones are matched by index.
+    Parameters
+    ----------
+    X : array, DataFrame, sparse matrix or AnnData
+        Samples in rows. Pandas arguments with one entry per sample are matched to it by index.
+    y : array-like
+        Two classes. A sample with a blank is scored but not trained on.
+    client : distributed.Client, optional
+        A Dask client to run the tasks on.
+    {settings}
 
-    y: two classes; a blank is scored but not trained on. `positive=` names the case where that is unclear.
-    groups: each sample's subject. A subject stays on one side of every split.
-    split: "train", "test" or "exclude", or True for test, in place of a drawn holdout.
-    healthy: True for the healthy among the controls.
-    subgroups, covariates: one column, or a frame or dict of columns.
-    leave_out: each sample's study, to be left out in turn.
-    annotations: further columns, such as batch, which are checked for predicting the label.
-    client: a Dask client to run the tasks on.
-    options: any setting, such as `models`, `folds`, `holdout`, `seed`, `explain` or `feature_qc`.
+    Returns
+    -------
+    Evaluation
 
+    Examples
+    --------
     >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.naive_bayes import GaussianNB
     >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
-    >>> evaluate(X, y, positive=0, models=["lr"]).models["lr"].cv.auc.value > 0.98
-    True
+    >>> evaluate(X, y, positive=0, models=["lr", ("bayes", GaussianNB())]).best_model
+    'lr'
     """
     if isinstance(X, Mapping):
         raise FewmarkError("X should be one table; evaluate_tables takes a dict of them")
-    given = (groups, split, healthy, subgroups, covariates, leave_out, annotations)
-    cohorts, settings = understood({"features": X}, y, dict(zip(PER_SAMPLE, given, strict=True)) | options)
+    study = study_of({"features": X}, {"y": y, **_per_sample(options)})
+    settings = Settings.from_options(**options)
+    (cohort,) = binary_cohorts(study, settings.inputs)
     with Executor(settings.execution, client=client) as executor:
-        return evaluate_cohort(cohorts[0], settings, executor)
+        return Evaluation(**vars(evaluate_features(cohort, settings, executor)))
 
 
-def evaluate_tables(tables: Mapping[str, Any], y: Any, *, client: Any = None, **options: Any) -> Scoreboard:
-    """`evaluate` for several named tables of the same samples, on the same folds, with a stacked model."""
-    cohorts, settings = understood(tables, y, options)
+@usage.takes(usage.PER_SAMPLE | usage.EVALUATE_TABLES)
+def evaluate_tables(
+    tables: Mapping[str, TableLike], y: Columns, *, client: "Client | None" = None, **options: Any
+) -> Scoreboard:
+    """`evaluate` for several tables of the same samples, on the same folds, with a stacked model.
+
+    Parameters
+    ----------
+    tables : dict of str to table
+        Each table by its name.
+    y, client
+        As in `evaluate`.
+    {settings}
+
+    Returns
+    -------
+    Scoreboard
+
+    Examples
+    --------
+    >>> evaluate_tables({"arms": arms, "sites": sites}, y, models=["lr"]).table()  # doctest: +SKIP
+    """
+    study = study_of(tables, {"y": y, **_per_sample(options)})
+    settings = Settings.from_options(**options)
+    cohorts = binary_cohorts(study, settings.inputs)
     with Executor(settings.execution, client=client) as executor:
-        return evaluate_cohorts(cohorts, settings, executor)
+        return Scoreboard.of(evaluate_several(cohorts, settings, executor))
 
 
-def evaluate_scores(scores: Any, y: Any, **options: Any) -> Evaluation:
-    """`evaluate` for scores made elsewhere: one column, or a frame or dict of columns, higher in cases.
+@usage.takes(usage.PER_SCORE | usage.EVALUATE_SCORES)
+def evaluate_scores(scores: Columns, y: Columns, **options: Any) -> Evaluation:
+    """`evaluate` for scores made elsewhere.
 
+    Parameters
+    ----------
+    scores : array-like, DataFrame or dict
+        One column or several, higher in cases.
+    y : array-like
+        Two classes.
+    {settings}
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
     >>> evaluate_scores([4, 3, 2, 1], [0, 0, 1, 1]).models["score"].cv.auc.value
     0.0
     """
     table = as_frame(scores, "score")
     is_indexed = isinstance(scores, pd.Series | pd.DataFrame) or not isinstance(table.index, pd.RangeIndex)
-    cohorts, settings = understood({"scores": table}, y, options, is_indexed)
-    return evaluate_cohort_scores(cohorts[0], settings)
+    study = study_of({"scores": table}, {"y": y, **_per_sample(options)}, is_indexed)
+    settings = Settings.from_options(**options)
+    (cohort,) = binary_cohorts(study, settings.inputs, are_scores=True)
+    return Evaluation(**vars(evaluate_given_scores(cohort, settings)))

@@ -1,26 +1,31 @@
-"""Finding a signature without evaluating it."""
+"""`fit`: a run without folds, of the signature alone."""
 
 import logging
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from fewmark._files import Place
 from fewmark.api.folder import FIT_FILES, Folder, table_text
-from fewmark.api.predict import Place, Validation, prediction_of
-from fewmark.api.results import signature_files
-from fewmark.api.telling import tell_about, tell_of_idle_options
-from fewmark.cohort.gathering import Paths, table_paths
-from fewmark.cohort.inspection import perfect_features
-from fewmark.cohort.loading import load_cohorts
-from fewmark.cohort.model import Cohort
-from fewmark.cohort.scale import ACTIONS, choose_scale, markers_on_scale
-from fewmark.cohort.table import Table
-from fewmark.errors import FewmarkError, listed
-from fewmark.search import Family, SignatureClassifier, classifier_from
-from fewmark.settings import Settings
+from fewmark.api.run import load_cohorts
+from fewmark.api.storage import signature_files
+from fewmark.cohort.files import Paths, table_paths
+from fewmark.cohort.plan import make_plan
+from fewmark.errors import FewmarkError
+from fewmark.evaluation.analyses import cautions
+from fewmark.evaluation.analyses.feature_qc import nearly_perfect_features
+from fewmark.evaluation.analyses.signature import discovery_of, family_importance
+from fewmark.evaluation.cross_validate import cross_validate
+from fewmark.evaluation.execution.executor import Executor
+from fewmark.evaluation.results.tables import predictions_table
+from fewmark.evaluation.summary import sample_list
+from fewmark.models.catalogue import SIGNATURE
+from fewmark.outcomes.binary.judge import Judge
+from fewmark.outcomes.binary.results import Performance
+from fewmark.search.family import Family
+from fewmark.settings import Settings, usage
 from fewmark.signature import Signature
 
 log = logging.getLogger(__name__)
@@ -31,88 +36,74 @@ class Fitted:
     signature: Signature
     family: Family
     n_evaluated: int
-    test: Validation | None  # on the rows that a given split kept out
+    test: Performance | None  # on the rows that a given split kept out
     interrupted: bool
 
 
+@usage.takes(usage.FIT)
 def fit(features: Paths, out: Place, *, overwrite: bool = False, **options: Any) -> Fitted:
-    """What `fewmark fit` does. It trains on every labelled row that a given split does not keep for testing.
+    """Find a signature without cross-validating it, as `fewmark fit` does.
 
-    After Ctrl-C the best signature so far is written.
+    It trains on every labelled row that a given split does not keep for testing. After Ctrl-C the best
+    signature so far is written.
+
+    Parameters
+    ----------
+    features : str or Path
+        The feature table.
+    out : str or Path
+        The folder for the signature.
+    overwrite : bool
+        Whether to replace earlier results.
+    {settings}
+
+    Returns
+    -------
+    Fitted
+        The `signature`, its `family`, and its performance on any `test` rows.
+
+    Examples
+    --------
+    >>> fit("features.tsv", "signature", samples="samples.tsv", max_features=8).signature  # doctest: +SKIP
     """
-    settings = Settings.from_options(**options)
+    settings = Settings.from_options(models=[SIGNATURE.name], **options)
     tables = table_paths(features)
+    if len(tables) > 1:
+        raise FewmarkError(f"fit takes one feature table; got {len(tables)}")
     folder = Folder(out, overwrite=overwrite, inputs=[*tables, *settings.files()])
     folder.check(FIT_FILES)
-    cohort, *others = load_cohorts(tables, settings.inputs)
-    if others:
-        raise FewmarkError(f"fit takes one feature table; got {1 + len(others)}")
-    tell_about([cohort])
-    tell_of_idle_options(settings)
-    is_test = np.zeros(len(cohort.labels), dtype=bool) if cohort.is_test is None else cohort.is_test
-    training, labels = (
-        cohort.table.take_rows(~is_test) if is_test.any() else cohort.table,
-        cohort.labels[~is_test],
+    (cohort,) = load_cohorts(tables, settings)
+    plan = make_plan(cohort, holdout=0, n_folds=0, seed=settings.execution.seed)
+    log.info(
+        "Searching on %d samples. Ctrl-C stops and keeps the best signature so far.", len(plan.development)
     )
-    scale = choose_scale(training, settings.signature.normalize, cohort.is_abundance)
-    log.info(ACTIONS[scale])
-    training = markers_on_scale(training, scale)
-    if perfect := perfect_features(training, labels):
-        log.warning(
-            "The classes are perfectly separated by %s, which may be the label in disguise.", listed(perfect)
-        )
-    classifier = classifier_from(settings, normalize="none", abundances=scale != "other")
-    interrupted = _search(
-        classifier, training, labels, None if cohort.subjects is None else cohort.subjects[~is_test]
-    )
-    family = Family(
-        member.for_table(scale, cohort.table.shape[1], cohort.class_names, cohort.not_features)
-        for member in classifier.family_
-    )
-    predictions, test = _predictions(classifier.signature_, cohort, scale, is_test)
+    with Executor(settings.execution) as executor:
+        trained = cross_validate(cohort, plan, settings, executor)
+    trained.require_a_model()
+
+    found, table = discovery_of(trained), trained.work.table
+    judge, predictions = Judge(plan), trained.predictions(SIGNATURE.name)
+    samples = sample_list(cohort, plan)
+    perfect = nearly_perfect_features(trained.work.part(plan.development, None), judge.judged["cv"].is_case)
+    for caution in (*cautions.of_features(perfect), *cautions.of_copies(cohort.n_copies, samples)):
+        log.warning("%s", caution.text)
+    scores = plan.listed(found.signature.score(table))
+    coefficients = pd.Series(found.signature.coefficients, name="coefficient", dtype="Int64")
+    by_feature = found.family.frequencies().join([coefficients, family_importance(trained)])
+    by_sample = predictions_table(samples, {SIGNATURE.name: judge.per_sample(predictions)}, scores)
     folder.write(
         {
-            **signature_files(family[0]),
-            "family.tsv": table_text(_members(family)),
-            "features.tsv": table_text(_features(classifier, training, labels)),
-            "predictions.tsv": table_text(predictions),
+            **signature_files(found.signature),
+            "family.tsv": table_text(_members(found.family)),
+            "features.tsv": table_text(by_feature.rename_axis("feature").reset_index()),
+            "predictions.tsv": table_text(by_sample),
         }
     )
-    return Fitted(family[0], family, classifier.n_evaluated_, test, interrupted)
+    test = judge.performance("holdout", predictions) if len(plan.holdout) else None
+    return Fitted(found.signature, found.family, found.n_evaluated, test, found.is_interrupted)
 
 
-def _search(classifier: SignatureClassifier, table: Table, labels: Any, subjects: Any) -> bool:
-    """Whether the search was interrupted. An interruption before it had found anything is passed on."""
-    log.info("Searching on %d samples. Ctrl-C stops and keeps the best signature so far.", len(labels))
-    with suppress(KeyboardInterrupt):
-        classifier.fit(table, labels, groups=subjects)
-        return False
-    if not hasattr(classifier, "signature_"):
-        raise KeyboardInterrupt
-    return True
-
-
-def _predictions(
-    signature: Signature, cohort: Cohort, scale: Any, is_test: Any
-) -> tuple[pd.DataFrame, Validation | None]:
-    scores = signature.score(markers_on_scale(cohort.table, scale))
-    found = prediction_of(
-        signature, cohort.table.samples, scores, np.where(is_test, cohort.labels, -1), cohort.subjects
-    )
-    tables = [
-        found.table.assign(set=np.where(is_test, "test", "training"), label=pd.array(cohort.labels, "Int64"))
-    ]
-    if cohort.unlabelled:
-        scores = signature.score(markers_on_scale(cohort.unlabelled, scale))
-        tables.append(
-            prediction_of(signature, cohort.unlabelled.samples, scores, None, None).table.assign(
-                set="unlabelled"
-            )
-        )
-    return pd.concat(tables), found.validation
-
-
-def _members(family: Family) -> pd.DataFrame:
+def _members(family: Sequence[Signature]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "language": member.language,
@@ -123,12 +114,4 @@ def _members(family: Family) -> pd.DataFrame:
             "formula": f"score = {member.formula()}",
         }
         for member in family
-    )
-
-
-def _features(classifier: SignatureClassifier, table: Table, labels: Any) -> pd.DataFrame:
-    coefficients = pd.Series(classifier.signature_.coefficients, name="coefficient", dtype="Int64")
-    importance = classifier.permutation_importance(table, labels)
-    return (
-        classifier.family_.frequencies().join([coefficients, importance]).rename_axis("feature").reset_index()
     )

@@ -10,7 +10,7 @@ from tempfile import mkdtemp
 
 import pandas as pd
 
-from fewmark._files import protect_inputs, spreadsheet_safe, write_atomically
+from fewmark._files import Place, protect_inputs, spreadsheet_safe, write_atomically
 from fewmark.errors import FewmarkError
 
 Files = Mapping[str, str | bytes]
@@ -29,9 +29,7 @@ FIT_FILES = ("signature.json", "signature.txt", "predictions.tsv", "family.tsv",
 class Folder:
     """No file of `inputs` is ever replaced or removed. Results with the same `key` may be written again."""
 
-    def __init__(
-        self, path: str | os.PathLike[str], *, overwrite: bool, inputs: Iterable[str | os.PathLike[str]] = ()
-    ) -> None:
+    def __init__(self, path: Place, *, overwrite: bool, inputs: Iterable[Place] = ()) -> None:
         self.path = Path(path)
         self.overwrite = overwrite
         self.inputs = [Path(source) for source in inputs]

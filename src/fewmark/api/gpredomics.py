@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from fewmark.errors import FewmarkError
+from fewmark.settings.evaluation import EvaluationSettings
 
 Rule = tuple[str, Callable[[Any], Any]]
 
@@ -56,6 +57,11 @@ def _is_true(value: str) -> bool:
     return {"true": True, "false": False}[value.lower()]
 
 
+def _models(vote: str) -> list[str]:
+    first, *others = EvaluationSettings.models
+    return [str(name) for name in (first, *(["jury"] if _is_true(vote) else []), *others)]
+
+
 def _same(section: str, *keys: str, **renamed: str) -> dict[str, Rule]:
     return {
         f"{section}.{key}": (option, str)
@@ -104,7 +110,7 @@ _RULES: dict[str, Rule] = {
         **_SIZES,
     ),
     **_same("ils", **_SIZES),
-    "voting.vote": ("models", lambda value: ["signature", *["jury"] * _is_true(value), "lr", "rf", "xgb"]),
+    "voting.vote": ("models", _models),
     "voting.method": ("jury_method", _name),
     **_same("voting", method_threshold="jury_threshold", min_perf="jury_min_performance"),
     "voting.threshold_windows_pct": ("jury_window", _share),

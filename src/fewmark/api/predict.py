@@ -1,51 +1,43 @@
 """Applying a stored signature to new samples."""
 
 import logging
-import os
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from fewmark._files import protect_inputs, write_atomically
+from fewmark._files import Place, protect_inputs, write_atomically
 from fewmark.api.folder import table_text
-from fewmark.api.telling import tell
-from fewmark.cohort.labels import UNLABELLED
-from fewmark.cohort.loading import load_new_samples
-from fewmark.cohort.scale import ACTIONS, BY_TOTAL
-from fewmark.cohort.splits import subject_codes
-from fewmark.cohort.table import Table
-from fewmark.errors import FewmarkError, listed
-from fewmark.metrics.bootstrap import Samples, auc_estimate
-from fewmark.metrics.estimate import Estimate
-from fewmark.metrics.operating import OperatingPoint, operating_point
-from fewmark.settings import Settings
-from fewmark.signature import UNDECIDED, Signature
-from fewmark.signature.matching import match, scale_mismatch
+from fewmark.api.notes import log_notes
+from fewmark.cohort.arrays import as_frame
+from fewmark.cohort.cohort import Cohort
+from fewmark.cohort.files import read_new_samples
+from fewmark.cohort.plan import make_plan
+from fewmark.cohort.study import Study
+from fewmark.errors import FewmarkError, about, listed
+from fewmark.metrics.estimate import Floats
+from fewmark.outcomes.binary import Binary
+from fewmark.outcomes.binary.judge import Judge
+from fewmark.outcomes.binary.performance import Predictions
+from fewmark.outcomes.binary.reading import binary_cohorts
+from fewmark.outcomes.binary.results import Performance
+from fewmark.settings import Settings, usage
+from fewmark.settings.inputs import InputSettings
+from fewmark.signature import Signature
+from fewmark.signature.rule import CALL_WORDS
 
-Place = str | os.PathLike[str]
 log = logging.getLogger(__name__)
 
 COLUMNS = ("sample_id", "score", "probability", "call")
 
 
 @dataclass(frozen=True)
-class Validation:
-    """How labelled samples fare at the stored threshold. `point` leaves out the undecided."""
-
-    n_samples: int
-    auc: Estimate
-    point: OperatingPoint
-    n_undecided: int
-
-
-@dataclass(frozen=True)
 class Prediction:
     table: pd.DataFrame  # sample_id, score, probability, call
-    validation: Validation | None  # None without labels
+    validation: Performance | None  # at the stored threshold; None without labels
     inputs: tuple[Path, ...] = ()  # the files that were read, which `save` never replaces
 
     def text(self, separator: str = "\t") -> str:
@@ -53,7 +45,8 @@ class Prediction:
 
     def save(self, path: Place, *, overwrite: bool = False) -> None:
         """Write TSV, or CSV for a name that ends in .csv. Only earlier predictions are replaced unasked."""
-        target, separator = Path(path), "," if Path(path).suffix.lower() == ".csv" else "\t"
+        target = Path(path)
+        separator = "," if target.suffix.lower() == ".csv" else "\t"
         protect_inputs([target], self.inputs)
         if target.suffix.lower() in (".xlsx", ".xls", ".parquet", ".json", ".gz"):
             raise FewmarkError(f"Predictions are written as text; end {target.name} in .tsv or .csv")
@@ -67,67 +60,79 @@ class Prediction:
         write_atomically(target, self.text(separator))
 
 
-def predict(signature: Signature | Place, features: Place, **options: Any) -> Prediction:
-    """What `fewmark predict` does. `options` say how to read the files, and may hold `normalize`."""
+@usage.takes(usage.PREDICT)
+def predict(signature: Signature | Place, features: Place | pd.DataFrame, **options: Any) -> Prediction:
+    """Score new samples with a stored signature, as `fewmark predict` does.
+
+    Parameters
+    ----------
+    signature : Signature, str or Path
+        A signature, or its signature.json.
+    features : str, Path or DataFrame
+        The feature table. A DataFrame has samples in rows, and their ids as its index.
+    {settings}
+
+    Returns
+    -------
+    Prediction
+        Its `table` has each sample's score, probability and call. With labels, its `validation` has the
+        performance.
+
+    Examples
+    --------
+    >>> predict(Signature({"A": 1}, threshold=2), pd.DataFrame({"A": [1, 3]})).table["call"].tolist()
+    ['0', '1']
+    """
     settings = Settings.from_options(**options)
-    model = signature if isinstance(signature, Signature) else Signature.load(signature)
-    new = load_new_samples(
-        features, settings.inputs, features=list(model.coefficients), class_names=model.class_names
-    )
-    tell(new.notes, new.left_out)
-    try:
-        scores = model.score(_checked_inputs(model, new.table, settings), normalize="none")
-    except FewmarkError as error:
-        raise FewmarkError(f"{features}: {error}") from None
-    files = [Path(features), *settings.files()]
+    files = [Path(given) for given in (signature, features) if isinstance(given, str | PathLike)]
     if not isinstance(signature, Signature):
-        files.append(Path(signature))
-    prediction = prediction_of(model, new.table.samples, scores, new.labels, new.subjects)
-    return replace(prediction, inputs=tuple(file.absolute() for file in files))
-
-
-def prediction_of(
-    signature: Signature,
-    ids: pd.Index,
-    scores: NDArray[np.float64],
-    labels: NDArray[np.int8] | None,
-    subjects: Any,
-) -> Prediction:
-    calls = signature.call_of(scores)
-    probabilities = signature.probability_of(scores) if signature.calibration else np.nan
-    if signature.calibration and not signature.calibration.validated:
-        log.warning("The probabilities were not calibrated on unseen rows; use them only to order samples.")
-    words = np.array(["0", "1", "undecided"], dtype=object)[calls]
-    table = pd.DataFrame(dict(zip(COLUMNS, (ids, scores, probabilities, words), strict=True)))
-    if labels is None or not (labels != UNLABELLED).any():
-        return Prediction(table, None)
-    # By id, so that the order of the file cannot move a bootstrap bound.
-    rows = np.array([row for row in ids.argsort() if labels[row] != UNLABELLED])
-    codes = subject_codes(None if subjects is None else subjects[rows], len(rows))
-    samples = Samples(labels[rows] == 1, codes, np.zeros(len(rows), dtype=bool), Settings().execution.seed)
-    is_decided = calls[rows] != UNDECIDED
-    point = operating_point(samples.take(is_decided), calls[rows][is_decided] == 1, signature.threshold)
-    auc = auc_estimate(samples, scores[rows])[0]
-    return Prediction(table, Validation(len(rows), auc, point, int((~is_decided).sum())))
-
-
-def _checked_inputs(signature: Signature, table: Table, settings: Settings) -> Table:
-    normalize, names = settings.signature.normalize, pd.Index(list(signature.coefficients))
-    inputs, scale = match(signature, table, normalize)
-    log.info(ACTIONS[scale])
-    if normalize == "auto" and (mismatch := scale_mismatch(signature, inputs)):
-        remedy = "total" if scale in BY_TOTAL else "none"
-        raise FewmarkError(
-            f"The table seems to be on another scale: {mismatch}. Convert it to the units of the training "
-            f"table or, if the values are right, use --normalize {remedy}"
-        )
-    gaps = np.isnan(table.take_columns(table.features.isin(names)).dense())
-    if gaps.any():
-        counts = gaps.sum(), gaps.any(axis=1).sum()
-        log.warning("Filled with training medians: %d missing values, in %d samples.", *counts)
-    is_empty = abs(table.without(signature.not_features).zero_filled()).sum(axis=1) == 0
-    if (is_empty := is_empty | gaps.all(axis=1)).any():
+        signature = Signature.load(signature)
+    source = Path(features) if isinstance(features, str | PathLike) else as_frame(features, "x")
+    study = read_new_samples(source, settings.inputs, list(signature.coefficients))
+    (assay,) = study.assays
+    cohort = _labelled(study, signature, settings.inputs)
+    log_notes((cohort or assay).notes, study.left_out)
+    with about(assay.name):
+        inputs = signature.scale.read(assay.table, list(signature.coefficients), settings.signature.normalize)
+        scores = signature.score(inputs)
+    is_empty = abs(assay.table.without(signature.scale.not_features).zero_filled()).sum(axis=1) == 0
+    is_empty |= np.isnan(inputs.values).all(axis=1)
+    if is_empty.any():
         log.warning(
-            "Nothing was measured, so the score means nothing, for: %s", listed(table.samples[is_empty])
+            "Nothing was measured, so the score means nothing, for: %s", listed(inputs.samples[is_empty])
         )
-    return Table(inputs, table.samples, names)
+    calibration = signature.calibration
+    if calibration and not calibration.validated:
+        log.warning("The probabilities were not calibrated on unseen rows; use them only to order samples.")
+    probabilities = calibration(scores) if calibration else np.nan
+    calls = np.array(CALL_WORDS, dtype=object)[signature.calls_of(scores).three_way()]
+    table = pd.DataFrame(dict(zip(COLUMNS, (inputs.samples, scores, probabilities, calls), strict=True)))
+    validation = None
+    if cohort and len(cohort.design):
+        in_order = scores[inputs.samples.get_indexer(cohort.table.samples)]
+        validation = _validation(cohort, signature, in_order, settings.execution.seed)
+    return Prediction(table, validation, tuple(file.absolute() for file in (*files, *settings.files())))
+
+
+def _labelled(study: Study, signature: Signature, settings: InputSettings) -> Cohort[Binary] | None:
+    """Labels that nobody asked for, and that do not fit, do not stop a prediction."""
+    if study.roles.label is None and not settings.samples:
+        return None
+    try:
+        return binary_cohorts(study, settings, like=signature.class_names)[0]
+    except FewmarkError as error:
+        if settings.samples or settings.label or settings.positive or settings.negative:
+            raise
+        log.info("Column %r is not used. %s.", study.roles.label, error)
+        return None
+
+
+def _validation(cohort: Cohort[Binary], signature: Signature, scores: Floats, seed: int) -> Performance:
+    """Every labelled sample is judged as a holdout is."""
+    held_out = replace(cohort, is_test=np.ones(len(cohort.design), dtype=bool))
+    judge = Judge(make_plan(held_out, holdout=0, n_folds=0, seed=seed))
+    risks = signature.calibration(scores) if signature.calibration else scores
+    made = Predictions(
+        scores=risks, own_calls=signature.calls_of(scores), are_probabilities=bool(signature.calibration)
+    )
+    return judge.performance("holdout", made)

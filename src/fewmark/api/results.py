@@ -1,156 +1,129 @@
-"""Evaluations to and from a results folder."""
+"""`Evaluation` and `Scoreboard`: the findings, with their exports and their display in a notebook."""
 
-import io
-import os
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
-from fewmark._files import json_by_line, protect_inputs, read_json, write_atomically
-from fewmark.api import notebook
-from fewmark.api.folder import RESULTS, Folder, table_text
-from fewmark.errors import FewmarkError
-from fewmark.evaluation import Evaluation, Scoreboard
-from fewmark.evaluation.results.models import STACKED
-from fewmark.models.foundation import FOUNDATION_MODELS
-from fewmark.settings import Settings
-from fewmark.settings.declare import values_of
-from fewmark.settings.report import ReportSettings
-from fewmark.signature import Signature
+import pandas as pd
+
+from fewmark.evaluation.results import stored
+from fewmark.evaluation.results.findings import Findings
+from fewmark.evaluation.results.flat import flat_keys
+from fewmark.evaluation.results.scoreboard import ScoreboardFindings
+from fewmark.evaluation.results.tables import metrics_table, predictions_table
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Evaluation(Findings):
+    """The result of evaluating one feature table, as `evaluate`, `run` and `load_results` give it.
+
+    Parameters
+    ----------
+    models : dict of str to ModelResult
+        Each finished model's `cv` and `holdout` performance, scores, calls and explanation.
+    best_model, best_black_box : str
+        The best on cross-validation, and the best that is no formula.
+    failed, skipped : dict of str to str
+        Why a model did not finish.
+    cautions, comparisons, subgroups, confounders : list
+        What a reader should know; paired differences in AUC; the analyses of the annotations.
+    signature_result, feature_qc, selection, ablation, leave_out, covariates
+        The further analyses, where they ran.
+    kind, cohort, samples, seed, settings, versions
+        What ran, and on whom.
+    fitted : dict of str to FittedModel
+        The final models, which score new tables.
+
+    Examples
+    --------
+    >>> from fewmark import evaluate_scores
+    >>> evaluate_scores([1, 2, 3, 4], [0, 0, 1, 1]).to_dict()["auc_score"]
+    1.0
+    """
+
+    def to_dict(self) -> dict[str, Any]:
+        """results.json: the flat keys, then the whole under "evaluation"."""
+        return stored.dump(self, "evaluation", flat_keys(self))
+
+    @classmethod
+    def from_dict(cls, document: object) -> Self:
+        """The inverse of `to_dict`, without the fitted models."""
+        return stored.load(cls, "evaluation", document)
+
+    def metrics_table(self) -> pd.DataFrame:
+        """One row per model, set, group and metric."""
+        return metrics_table(self)
+
+    def predictions_table(self) -> pd.DataFrame:
+        """One row per sample."""
+        scores = self.signature_result.scores if self.signature_result else None
+        return predictions_table(self.samples, self.models, scores)
+
+    def __repr__(self) -> str:
+        return f"<Evaluation of {', '.join(self.models)} on {self.cohort.labelled.samples} samples>"
+
+    def _repr_html_(self) -> str:
+        from fewmark.report import summary_html
+
+        return summary_html(self)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Scoreboard(ScoreboardFindings):
+    """The result of evaluating several feature tables, as `evaluate_tables` and `run` give it.
+
+    Parameters
+    ----------
+    rows : list of ScoreboardRow
+        One for each table, the best first.
+    evaluations : dict of str to Evaluation
+        Each table's own.
+    stacked : Evaluation or None
+        Of the models "stacked" and "best_single".
+    stacked_members : list of (str, str)
+        The table and the name of each model in the stack.
+    failed : dict of str to str
+        Why a model did not finish.
+
+    Examples
+    --------
+    >>> evaluate_tables({"arms": arms, "sites": sites}, y).table()  # doctest: +SKIP
+    """
+
+    stacked: Evaluation | None
+    evaluations: Mapping[str, Evaluation] = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def of(cls, found: ScoreboardFindings) -> Self:
+        stacked = Evaluation(**vars(found.stacked)) if found.stacked else None
+        evaluations = {name: Evaluation(**vars(one)) for name, one in found.evaluations.items()}
+        return replace(cls(**vars(found)), stacked=stacked, evaluations=evaluations)
+
+    def table(self) -> pd.DataFrame:
+        """One row per feature table."""
+        return pd.DataFrame(self.records())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The rows, the stacked model's flat keys, then the whole under "scoreboard"."""
+        flat = {
+            "tables": self.records(),
+            "best_single_evaluator": self.rows[0].evaluator,
+            "best_single_auc": self.rows[0].best_auc,
+            "stacking": flat_keys(self.stacked) if self.stacked else None,
+        }
+        return stored.dump(self, "scoreboard", flat)
+
+    @classmethod
+    def from_dict(cls, document: object) -> Self:
+        """The inverse of `to_dict`, without `evaluations`."""
+        return stored.load(cls, "scoreboard", document)
+
+    def __repr__(self) -> str:
+        return f"<Scoreboard of {', '.join(row.evaluator for row in self.rows)}>"
+
+    def _repr_html_(self) -> str:
+        shown = ["evaluator", "status", "n_features", "best_model", "best_auc", "holdout_auc", "auc_drop"]
+        return self.table()[shown].to_html(index=False, float_format="{:.3f}".format, na_rep="")
+
 
 Results = Evaluation | Scoreboard
-Place = str | os.PathLike[str]
-
-REPORT = "report.html"
-
-_LARGEST_BYTES = 2_000_000_000
-
-notebook.enable()
-
-
-def save_results(results: Results, out: Place, *, overwrite: bool = False, **options: Any) -> None:
-    """Write a results folder, report included. `options` are those of the report."""
-    Folder(out, overwrite=overwrite).write(result_files(results, _report_settings(results, options)))
-
-
-def load_results(folder: Place) -> Results:
-    """Read a results folder, or its results.json. Fitted models are not loaded, as that would run code."""
-    path = Path(folder) / RESULTS if Path(folder).is_dir() else Path(folder)
-    board = read_json(path, _from_dict, _LARGEST_BYTES)
-    if isinstance(board, Evaluation):
-        return board
-    names = [row.evaluator for row in board.rows if row.status != "FAILED"]
-    return replace(
-        board, evaluations={name: _evaluation_in(path.parent / _folder_name(name)) for name in names}
-    )
-
-
-def redraw(folder: Place, **options: Any) -> Path:
-    """Draw a folder's reports again from its stored results. Returns the main one."""
-    results = load_results(folder)
-    home = Path(folder) if Path(folder).is_dir() else Path(folder).parent
-    pages = _reports(results, _report_settings(results, options))
-    protect_inputs([home / name for name in pages], [Path(folder)])
-    for name, page in pages.items():
-        (home / name).parent.mkdir(exist_ok=True)
-        write_atomically(home / name, page)
-    return home / REPORT
-
-
-def join_runs(folder: Place, *, overwrite: bool = False, **options: Any) -> Scoreboard:
-    """Write a scoreboard of the separate runs that are in the subfolders of `folder`."""
-    from fewmark.evaluation.several_tables import scoreboard_of
-    from fewmark.report import render_scoreboard
-
-    runs = {
-        path.parent.name: _evaluation_in(path.parent) for path in sorted(Path(folder).glob(f"*/{RESULTS}"))
-    }
-    runs = {name: run for name, run in runs.items() if run.kind != "stacked"}
-    if not runs:
-        raise FewmarkError(f"No subfolder of {folder} holds a {RESULTS}")
-    if (Path(folder) / RESULTS).exists() and getattr(load_results(folder), "stacked", True):
-        raise FewmarkError(
-            f"{folder} holds the results of a whole run; use `fewmark report` to draw them again"
-        )
-    board = scoreboard_of(runs)
-    page = render_scoreboard(board, _report_settings(board, options), _links(board))
-    inputs = Path(folder).glob(f"*/{RESULTS}")
-    Folder(folder, overwrite=overwrite, inputs=inputs).write({**_own_files(board), REPORT: page})
-    return board
-
-
-def result_files(results: Results, settings: ReportSettings) -> dict[str, str | bytes]:
-    files = {**_own_files(results), **_reports(results, settings)}
-    for name, part in _parts(results).items():
-        files |= {f"{name}/{file}": content for file, content in _own_files(part).items()}
-    return files
-
-
-def signature_files(signature: Signature) -> dict[str, str | bytes]:
-    return {"signature.json": signature.to_json(), "signature.txt": f"{signature}\n\n{signature.card()}\n"}
-
-
-def _own_files(results: Results) -> dict[str, str | bytes]:
-    files: dict[str, str | bytes] = {RESULTS: json_by_line(results.to_dict())}
-    if isinstance(results, Scoreboard):
-        return files | {"scoreboard.tsv": table_text(results.table())}
-    files["metrics.tsv"] = table_text(results.metrics_table())
-    files["predictions.tsv"] = table_text(results.predictions_table())
-    for name, model in results.fitted.items():
-        if not (name in FOUNDATION_MODELS and results.settings.get("skip_gpu_joblib")):
-            files[f"models/{name}.joblib"] = _pickled(model)
-    return files | (signature_files(results.signature) if results.signature else {})
-
-
-def _reports(results: Results, settings: ReportSettings) -> dict[str, str]:
-    from fewmark.report import render_report, render_scoreboard
-
-    if isinstance(results, Evaluation):
-        return {REPORT: render_report(results, settings)}
-    pages = {f"{name}/{REPORT}": render_report(part, settings) for name, part in _parts(results).items()}
-    return pages | {REPORT: render_scoreboard(results, settings, _links(results))}
-
-
-def _parts(results: Results) -> dict[str, Evaluation]:
-    if isinstance(results, Evaluation):
-        return {}
-    parts = {_folder_name(name): part for name, part in results.evaluations.items()}
-    return parts | ({STACKED: results.stacked} if results.stacked else {})
-
-
-def _links(board: Scoreboard) -> dict[str, str]:
-    return {name: f"{name}/{REPORT}" for name in _parts(board)}
-
-
-def _folder_name(table: str) -> str:
-    if table != Path(table).name or table in ("", ".."):
-        raise FewmarkError(f"A feature table cannot be saved under the name {table!r}")
-    return table
-
-
-def _evaluation_in(folder: Path) -> Evaluation:
-    results = load_results(folder / RESULTS)
-    if not isinstance(results, Evaluation):
-        raise FewmarkError(f"{folder} holds a scoreboard, not the results of one table")
-    return results
-
-
-def _report_settings(results: Results, options: dict[str, Any]) -> ReportSettings:
-    """Those of the run, unless given again. Ids are shown only when asked for this time."""
-    first = results if isinstance(results, Evaluation) else next(iter(results.evaluations.values()))
-    names = values_of(ReportSettings, ReportSettings()).keys() - {"show_ids"}
-    stored = {name: value for name, value in first.settings.items() if name in names}
-    return Settings.from_options(**stored | options).report
-
-
-def _from_dict(document: Any) -> Results:
-    is_scoreboard = isinstance(document, dict) and "scoreboard" in document
-    return (Scoreboard if is_scoreboard else Evaluation).from_dict(document)
-
-
-def _pickled(model: Any) -> bytes:
-    import joblib
-
-    buffer = io.BytesIO()
-    joblib.dump(model, buffer)
-    return buffer.getvalue()

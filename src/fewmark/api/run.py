@@ -1,53 +1,85 @@
 """Whole runs: from files to a results folder."""
 
-import hashlib
-import json
 import logging
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from fewmark._files import Place
 from fewmark.api.folder import Folder
-from fewmark.api.results import Place, Results, result_files
-from fewmark.api.telling import tell_about, tell_of_idle_options
-from fewmark.cohort.gathering import Paths, table_paths
-from fewmark.cohort.loading import load_cohorts, load_scores
-from fewmark.cohort.model import Cohort
+from fewmark.api.notes import log_cohorts
+from fewmark.api.results import Evaluation, Results, Scoreboard
+from fewmark.api.storage import result_files
+from fewmark.cohort.cohort import Cohort
+from fewmark.cohort.files import Paths, read_scores, read_study, table_paths
 from fewmark.errors import FewmarkError
-from fewmark.evaluation import Evaluation, evaluate_cohort, evaluate_cohorts, evaluate_scores
-from fewmark.evaluation.execution import Executor
-from fewmark.evaluation.results.models import STACKED
-from fewmark.settings import Settings
+from fewmark.evaluation.execution.executor import Executor
+from fewmark.evaluation.execution.store import fingerprint
+from fewmark.evaluation.features import evaluate_features
+from fewmark.evaluation.scoreboard import evaluate_several
+from fewmark.evaluation.scores import evaluate_given_scores
+from fewmark.models.catalogue import STACKED
+from fewmark.outcomes.binary import Binary
+from fewmark.outcomes.binary.reading import binary_cohorts
+from fewmark.settings import Settings, usage
 from fewmark.settings.execution import WHERE_IT_RUNS
 
-Progress = Callable[[str, int, int], None]
+if TYPE_CHECKING:
+    from distributed import Client
+
 log = logging.getLogger(__name__)
 
 
+@usage.takes(usage.RUN)
 def run(
     features: Paths,
     out: Place,
     *,
     overwrite: bool = False,
-    client: Any = None,
-    progress: Progress | None = None,
+    client: "Client | None" = None,
+    progress: Callable[[str, int, int], None] | None = None,
     **options: Any,
 ) -> Results:
-    """What `fewmark run` does. Several tables, or a folder of them, give a `Scoreboard`.
+    """Find a signature, evaluate it beside other models, and write a results folder, as `fewmark run` does.
 
-    `options` are the settings, such as `samples`, `label` or `folds`; `client` is a Dask client.
+    Parameters
+    ----------
+    features : path or list of paths
+        Feature tables, or a folder of them.
+    out : str or Path
+        The folder for the results.
+    overwrite : bool
+        Whether to replace earlier results.
+    client : distributed.Client, optional
+        A Dask client to run the tasks on.
+    progress : callable, optional
+        Called with a stage's name, its finished tasks and its total.
+    {settings}
+
+    Returns
+    -------
+    Evaluation or Scoreboard
+        The second for several tables.
+
+    Examples
+    --------
+    >>> run("features.tsv", "results", samples="samples.tsv", label="diagnosis")  # doctest: +SKIP
     """
     settings = Settings.from_options(**{"explain": True, "feature_qc": True} | options)
     tables = table_paths(features)
     folder = Folder(out, overwrite=overwrite, inputs=[*tables, *settings.files()])
     if not settings.execution.resume:
         folder.check()
-    cohorts = load_cohorts(tables, settings.inputs)
+    cohorts = load_cohorts(tables, settings)
     folder.key = _run_key(cohorts, settings)
     folder.check(same_key_will_do=settings.execution.resume)
-    tell_about(cohorts)
-    tell_of_idle_options(settings)
+    results: Results
     with Executor(settings.execution, client=client, store=folder.tasks, progress=progress) as executor:
-        results = _evaluated(cohorts, settings, executor)
+        if len(cohorts) == 1:
+            results = Evaluation(**vars(evaluate_features(cohorts[0], settings, executor)))
+        elif any(cohort.name.casefold() == STACKED for cohort in cohorts):
+            raise FewmarkError(f"The name {STACKED!r} is kept for the stacked model; rename that table")
+        else:
+            results = Scoreboard.of(evaluate_several(cohorts, settings, executor))
     log.info("Writing the results.")
     folder.write(result_files(results, settings.report))
     if not results.failed:
@@ -62,22 +94,19 @@ def score(
     settings = Settings.from_options(**options)
     folder = Folder(out, overwrite=overwrite, inputs=[file, *settings.files()])
     folder.check()
-    cohort = load_scores(file, columns, settings.inputs)
-    tell_about([cohort])
-    evaluation = evaluate_scores(cohort, settings)
+    (cohort,) = binary_cohorts(read_scores(file, columns, settings.inputs), settings.inputs, are_scores=True)
+    log_cohorts([cohort], settings)
+    evaluation = Evaluation(**vars(evaluate_given_scores(cohort, settings)))
     folder.write(result_files(evaluation, settings.report))
     return evaluation
 
 
-def _evaluated(cohorts: list[Cohort], settings: Settings, executor: Executor) -> Results:
-    if len(cohorts) == 1:
-        return evaluate_cohort(cohorts[0], settings, executor)
-    if any(cohort.name.casefold() == STACKED for cohort in cohorts):
-        raise FewmarkError(f"The name {STACKED!r} is kept for the stacked model; rename that table")
-    return evaluate_cohorts(cohorts, settings, executor)
+def load_cohorts(tables: Paths, settings: Settings) -> list[Cohort[Binary]]:
+    cohorts = binary_cohorts(read_study(tables, settings.inputs), settings.inputs)
+    log_cohorts(cohorts, settings)
+    return cohorts
 
 
-def _run_key(cohorts: list[Cohort], settings: Settings) -> str:
+def _run_key(cohorts: list[Cohort[Binary]], settings: Settings) -> str:
     options = {name: value for name, value in settings.to_options().items() if name not in WHERE_IT_RUNS}
-    checksums = [source.sha256 for cohort in cohorts for source in cohort.sources]
-    return hashlib.sha256(json.dumps([checksums, options], default=str).encode()).hexdigest()
+    return fingerprint(([source.sha256 for cohort in cohorts for source in cohort.sources], repr(options)))

@@ -9,23 +9,11 @@ from typing import Annotated, Any
 import typer
 
 from fewmark._version import __version__
-from fewmark.cli.options import PANELS, given, names_of, with_settings
+from fewmark.cli.options import given, with_settings
 from fewmark.errors import FewmarkError
+from fewmark.settings import Settings, usage
 
 FAILED, INTERRUPTED = 1, 130
-
-_ONLY_FOR_EVALUATION = ("healthy", "subgroup", "leave_out", "covariates")
-_RUN = names_of(*PANELS)
-_FIT = names_of(
-    "inputs", "signature", "auto", "genetic", "beam", "anneal", "seed", "jobs", without=_ONLY_FOR_EVALUATION
-)
-_PREDICT = names_of(
-    "inputs", "normalize", without=(*_ONLY_FOR_EVALUATION, "split", "test_features", "test_samples")
-)
-_SCORE = names_of(
-    *("inputs", "folds", "specificity", "prevalence", "seed", "report"),
-    without=("covariates", "leave_out", "rank"),
-)
 
 Out = Annotated[Path, typer.Option(help="Folder for the results.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
@@ -72,7 +60,7 @@ def overview(
 
 
 @app.command()
-@with_settings(names_of("models", "seed", "jobs", "report"))
+@with_settings(usage.DEMO)
 def demo(out: Out = Path("fewmark-demo"), overwrite: Overwrite = False, **options: Any) -> None:
     """Run the whole job on a simulated microbiome."""
     from fewmark.api.demo import demo
@@ -84,7 +72,7 @@ def demo(out: Out = Path("fewmark-demo"), overwrite: Overwrite = False, **option
 
 
 @app.command()
-@with_settings(_RUN)
+@with_settings(usage.RUN)
 def run(
     features: Annotated[
         list[Path] | None, typer.Argument(help="Feature tables, or a folder of them.")
@@ -95,7 +83,7 @@ def run(
     **options: Any,
 ) -> None:
     """Find a signature, evaluate it beside other models, and write a report."""
-    tables, options = _configured(features, config, _RUN, options)
+    tables, options = _configured(features, config, usage.RUN, options)
     from fewmark.api.run import run
     from fewmark.cli.display import progress_display
 
@@ -106,7 +94,7 @@ def run(
 
 
 @app.command()
-@with_settings(_FIT)
+@with_settings(usage.FIT)
 def fit(
     features: Annotated[Path | None, typer.Argument(help="Feature table.")] = None,
     out: Out = Path("fewmark-signature"),
@@ -115,7 +103,7 @@ def fit(
     **options: Any,
 ) -> None:
     """Find a signature, without the evaluation."""
-    table, options = _configured(features, config, _FIT, options)
+    table, options = _configured(features, config, usage.FIT, options)
     from fewmark.api.fit import fit
     from fewmark.cli.display import show_fit
 
@@ -126,7 +114,7 @@ def fit(
 
 
 @app.command()
-@with_settings(_PREDICT)
+@with_settings(usage.PREDICT)
 def predict(
     signature: Annotated[Path, typer.Argument(help="A signature.json.")],
     features: Annotated[Path, typer.Argument(help="Feature table of the new samples.")],
@@ -150,7 +138,7 @@ def predict(
 
 
 @app.command()
-@with_settings(_SCORE)
+@with_settings(usage.SCORE)
 def score(
     file: Annotated[Path, typer.Argument(help="Table with a row per sample.")],
     score: Annotated[list[str], typer.Option(help="Column of scores, higher in cases. May be repeated.")],
@@ -165,40 +153,39 @@ def score(
 
 
 @app.command()
-@with_settings(names_of("report"))
+@with_settings(usage.REPORT)
 def report(folder: Annotated[Path, typer.Argument(help="A results folder.")], **options: Any) -> None:
     """Draw the report again from the stored results."""
-    from fewmark.api.results import redraw
+    from fewmark.api.storage import redraw
 
     print(f"Report: {redraw(folder, **given(options))}")
 
 
 @app.command()
-@with_settings(names_of("report"))
+@with_settings(usage.REPORT)
 def scoreboard(
     folder: Annotated[Path, typer.Argument(help="Folder whose subfolders each hold a run.")],
     overwrite: Overwrite = False,
     **options: Any,
 ) -> None:
     """Compare separate runs on the same samples."""
-    from fewmark.api.results import join_runs
+    from fewmark.api.storage import join_runs
 
     _finish(join_runs(folder, overwrite=overwrite, **given(options)), folder)
 
 
 @app.command()
-@with_settings(names_of("inputs"))
+@with_settings(usage.INSPECT)
 def inspect(features: Annotated[list[Path], typer.Argument(help="Feature tables.")], **options: Any) -> None:
     """Show how the files are understood, and what looks wrong."""
+    from fewmark.api.inspection import inspect_files
     from fewmark.cli.display import show_inspection
-    from fewmark.cohort.inspection import inspect_files
-    from fewmark.settings import Settings
 
-    show_inspection(inspect_files(features, Settings.from_options(**given(options)).inputs))
+    show_inspection(inspect_files(features, Settings.from_options(**given(options))))
 
 
 def _configured(
-    features: Any, config: Path | None, usable: list[str], options: dict[str, Any]
+    features: Any, config: Path | None, usable: usage.Options, options: dict[str, Any]
 ) -> tuple[Any, Any]:
     """The feature tables and the options. The command line wins over the config file."""
     from fewmark.api.config import read_config

@@ -6,15 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fewmark.cohort.scale import ACTIONS
-from fewmark.errors import listed
 from fewmark.metrics.estimate import Estimate
 
 if TYPE_CHECKING:
     from fewmark.api.fit import Fitted
-    from fewmark.api.predict import Validation
-    from fewmark.cohort.inspection import Inspection, StudySummary
-    from fewmark.evaluation import Evaluation, Scoreboard
+    from fewmark.api.inspection import Inspection
+    from fewmark.api.results import Evaluation, Scoreboard
+    from fewmark.outcomes.binary.results import Performance
 
 
 @contextmanager
@@ -44,7 +42,7 @@ def progress_display() -> Iterator[Callable[[str, int, int], None]]:
 
 
 def show_results(results: "Evaluation | Scoreboard", out: Path) -> None:
-    from fewmark.evaluation import Evaluation
+    from fewmark.api.results import Evaluation
 
     if isinstance(results, Evaluation):
         _show_evaluation(results)
@@ -65,39 +63,23 @@ def show_fit(fitted: "Fitted", out: Path) -> None:
     print(f"Signature: {out / 'signature.json'}\nPoints card: {out / 'signature.txt'}")
 
 
-def validation_lines(validation: "Validation", kind: str) -> Iterator[str]:
-    point = validation.point
-    yield f"On {validation.n_samples} {kind}, with 95% intervals:"
-    yield f"  AUC          {_explained(validation.auc)}"
-    yield f"  Sensitivity  {_explained(point.sensitivity)}, {point.tp} of {point.tp + point.fn} cases"
-    yield f"  Specificity  {_explained(point.specificity)}, {point.tn} of {point.tn + point.fp} controls"
-    if undecided := validation.n_undecided:
-        yield f"  Undecided    {undecided} ({undecided / validation.n_samples:.1%}), left out of both rates"
+def validation_lines(found: "Performance", kind: str) -> Iterator[str]:
+    n_samples = found.n_cases + found.n_controls
+    yield f"On {n_samples} {kind}, with 95% intervals:"
+    yield f"  AUC          {_explained(found.auc)}"
+    if point := found.decided.point if found.decided else found.headline:
+        yield f"  Sensitivity  {_explained(point.sensitivity)}, {point.tp} of {point.tp + point.fn} cases"
+        yield f"  Specificity  {_explained(point.specificity)}, {point.tn} of {point.tn + point.fp} controls"
+    if found.decided and (undecided := found.decided.n_undecided):
+        yield f"  Undecided    {undecided} ({undecided / n_samples:.1%}), left out of both rates"
 
 
 def show_inspection(inspection: "Inspection") -> None:
-    for table in inspection.tables:
-        print(f"{table.file} ({table.format}): {table.n_samples} samples, {table.n_features} features")
-        facts = [
-            str(table.orientation),
-            ACTIONS[table.scale],
-            f"{table.n_gaps} values are missing.",
-            *table.notes,
-        ]
+    for heading, facts in inspection.facts.items():
+        print(heading)
         _print_indented(facts)
-    print("Samples")
-    _print_indented(_study_lines(inspection.study) if inspection.study else ["No labels were found."])
-    _print_indented([*inspection.notes, f"Annotations: {listed(inspection.annotations, 30) or 'none'}."])
-    warnings = [*(text for table in inspection.tables for text in table.warnings()), *inspection.warnings()]
-    print("To check" if warnings else "Nothing looks wrong.")
-    _print_indented(warnings)
-
-
-def _study_lines(study: "StudySummary") -> Iterator[str]:
-    control, case = study.class_names
-    classes = f"{study.n_cases} cases ({case}), {study.n_controls} controls ({control})"
-    yield f"{classes}, {study.n_unlabelled} unlabelled."
-    yield f"{study.n_subjects} subjects." if study.n_subjects else "Each sample is taken as its own subject."
+    print("To check" if inspection.warnings else "Nothing looks wrong.")
+    _print_indented(inspection.warnings)
 
 
 def _show_evaluation(evaluation: "Evaluation") -> None:
@@ -135,15 +117,15 @@ def _show_scoreboard(board: "Scoreboard") -> None:
 
 
 def _features(signature: Sized) -> str:
-    return f"{len(signature)} feature{'s' * (len(signature) != 1)}"
+    return "1 feature" if len(signature) == 1 else f"{len(signature)} features"
 
 
 def _with_interval(estimate: Estimate) -> str:
     if estimate.value is None:
         return "undefined"
-    return f"{estimate.value:.3f}" + (
-        "" if estimate.low is None else f" ({estimate.low:.3f} to {estimate.high:.3f})"
-    )
+    if estimate.low is None:
+        return f"{estimate.value:.3f}"
+    return f"{estimate.value:.3f} ({estimate.low:.3f} to {estimate.high:.3f})"
 
 
 def _explained(estimate: Estimate) -> str:

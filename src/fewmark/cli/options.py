@@ -9,6 +9,7 @@ import typer
 
 from fewmark.settings import declared_options
 from fewmark.settings.declare import is_repeatable
+from fewmark.settings.usage import with_parameters
 
 PANELS = {
     "inputs": "Files and labels",
@@ -25,27 +26,14 @@ PANELS = {
 }
 
 
-def names_of(*wanted: str, without: Collection[str] = ()) -> list[str]:
-    """The options of these groups, and these single options."""
-    return [
-        name for name, group, _ in declared_options() if {name, group} & {*wanted} and name not in without
-    ]
-
-
 def with_settings(names: Collection[str]) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command that takes `**options` one option for each of these settings. None means not given."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        signature = inspect.signature(command)
-        own = [
-            parameter
-            for parameter in signature.parameters.values()
-            if parameter.kind != parameter.VAR_KEYWORD
-        ]
         added = [
             _parameter(name, group, setting) for name, group, setting in declared_options() if name in names
         ]
-        vars(command)["__signature__"] = signature.replace(parameters=[*own, *added])
+        vars(command)["__signature__"] = with_parameters(command, added)
         return command
 
     return decorate
@@ -59,9 +47,9 @@ def shown_default(setting: Field[Any]) -> str:
     default = setting.default
     if isinstance(default, bool):
         return "on" if default else "off"
-    return (
-        ",".join(map(str, default)) if isinstance(default, tuple) else "" if default is None else str(default)
-    )
+    if isinstance(default, tuple):
+        return ",".join(map(str, default))
+    return "" if default is None else str(default)
 
 
 def is_switch(setting: Field[Any]) -> bool:
@@ -79,6 +67,8 @@ def _parameter(name: str, group: str, setting: Field[Any]) -> inspect.Parameter:
         rich_help_panel=PANELS[group],
         metavar=None if is_switch(setting) else "VALUE",
     )
-    kind: Any = bool if is_switch(setting) else list[str] if is_repeatable(setting.type) else str
+    kind: Any = list[str] if is_repeatable(setting.type) else str
+    if is_switch(setting):
+        kind = bool
     annotation: Any = Annotated[kind | None, option]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

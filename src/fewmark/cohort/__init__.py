@@ -1,1 +1,1 @@
-"""Files in, one validated cohort out; splits; scales; filling gaps."""
+"""Files or arrays in, one validated cohort out; its splits; the scale of its values."""

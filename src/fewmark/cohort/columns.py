@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from fewmark.cohort import names
 from fewmark.cohort.formats import kreview
+from fewmark.cohort.formats.numbers import NUMBER
 from fewmark.cohort.formats.sheet import Sheet
-from fewmark.cohort.table import Table
-from fewmark.errors import FewmarkError, listed
+from fewmark.cohort.table import Table, cell_name, require_distinct, require_finite
+from fewmark.errors import FewmarkError
 
 _ADORNED = re.compile(r"[<>≤≥*]* ?[+-]?(\d{1,3}([,.' \u202f]\d{3})+|\d+)([.,]\d+)? ?[%*]*")
 _NEVER_FEATURES = (
@@ -60,11 +61,10 @@ def as_features(sheet: Sheet) -> Table:
             if is_grouped
             else "Leave a missing value empty, or use --ignore if this is no feature"
         )
-        raise FewmarkError(f"{_cell(sheet, row, column)} is {word[:40]!r}, which is not a number. {remedy}")
+        cell = cell_name(sheet.rows[row], sheet.columns[column])
+        raise FewmarkError(f"{cell} is {word[:40]!r}, which is not a number. {remedy}")
     table = Table(sheet.numbers(), sheet.rows, sheet.columns)
-    if np.isinf(table.stored).any():
-        rows, columns = (abs(table.values) == np.inf).nonzero()
-        raise FewmarkError(f"{_cell(sheet, rows[0], columns[0])} is infinite (inf)")
+    require_finite(table)
     return table
 
 
@@ -73,10 +73,12 @@ def as_text(sheet: Sheet) -> pd.DataFrame:
     return pd.DataFrame(sheet.text(), index=sheet.rows, columns=sheet.columns, dtype=object)
 
 
-def require_distinct(found: pd.Index, complaint: str) -> None:
-    if found.has_duplicates:
-        raise FewmarkError(f"{complaint}: {listed(found[found.duplicated()].unique())}")
-
-
-def _cell(sheet: Sheet, row: int | np.intp, column: int | np.intp) -> str:
-    return f"Sample {sheet.rows[row]!r}, feature {sheet.columns[column]!r}"
+def with_numbers(annotations: pd.DataFrame) -> pd.DataFrame:
+    """Annotations, with each column that holds only the text of numbers, and gaps, turned into numbers."""
+    typed = annotations.copy()
+    for name, cells in annotations.items():
+        if all(isinstance(cell, str) and re.match(NUMBER, cell) for cell in cells.dropna()):
+            numbers = np.array([np.nan if pd.isna(cell) else float(cell) for cell in cells])
+            is_whole = bool(np.all(abs(numbers) < 2**53) and np.all(numbers == numbers.round()))
+            typed[name] = numbers.astype(np.int64) if is_whole else numbers
+    return typed

@@ -15,3 +15,8 @@ def fill_values(training: NDArray[np.float64]) -> NDArray[np.float64]:
 def filled(values: NDArray[np.float64], fills: NDArray[np.float64]) -> NDArray[np.float64]:
     gaps = np.isnan(values)
     return np.where(gaps, fills, values) if gaps.any() else values
+
+
+def without_gaps(training: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Training rows, filled from themselves."""
+    return filled(training, fill_values(training)) if np.isnan(training).any() else training

@@ -1,9 +1,13 @@
-"""Column names that say what a column is, compared without case, spaces or punctuation."""
+"""Names and cells as people write them, and the column names that say what a column is."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+
+import pandas as pd
+
+from fewmark.cohort.formats.numbers import GAPS, NUMBER
 
 # Where a table has several of one kind, the earlier name wins.
 SAMPLE_IDS = ("sampleid", "samplename", "sample", "sampleids", "samples")
@@ -53,4 +57,23 @@ def find(wanted: str, names: Iterable[str]) -> str | None:
     """The name that a user means: the exact one, or else the only one that differs in letter case."""
     wanted = tidy(wanted)
     alike = [name for name in names if name.casefold() == wanted.casefold()]
-    return wanted if wanted in alike else alike[0] if len(set(alike)) == 1 else None
+    if wanted in alike:
+        return wanted
+    return alike[0] if len(set(alike)) == 1 else None
+
+
+def label_key(value: object) -> str:
+    """One spelling for all the ways to write a value; empty for a blank.
+
+    >>> label_key(" Yes"), label_key(1.0), label_key("−1"), label_key(float("nan"))
+    ('yes', '1', '-1', '')
+    """
+    return spelling(value).casefold().replace("−", "-")
+
+
+def spelling(value: object) -> str:
+    """A cell as plain text, with 1.0 as 1; empty for a blank."""
+    text = "" if pd.isna(value) else " ".join(unicodedata.normalize("NFKC", str(value)).split())
+    if re.match(NUMBER, text) and float(text).is_integer() and abs(float(text)) < 2**53:
+        return str(int(float(text)))
+    return "" if text in GAPS else text

@@ -1,29 +1,29 @@
 """Reading one file: a feature table, or a table of annotations."""
 
-import hashlib
 import logging
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fewmark._files import Place, checksum
 from fewmark.cohort import columns, names
-from fewmark.cohort.formats import detect, metaphlan
+from fewmark.cohort.formats import detect, frame, metaphlan
 from fewmark.cohort.formats.limits import check_size
-from fewmark.cohort.formats.numbers import NUMBER
 from fewmark.cohort.formats.sheet import Sheet, as_names
-from fewmark.cohort.model import Source
-from fewmark.cohort.orientation import GUESSED, Orientation, orient
+from fewmark.cohort.orientation import GUESSED, orient
 from fewmark.cohort.roles import named_columns
-from fewmark.cohort.scale import is_marker
-from fewmark.cohort.table import Table
-from fewmark.errors import FewmarkError, listed
+from fewmark.cohort.study import Source
+from fewmark.cohort.table import Table, require_distinct
+from fewmark.cohort.units import is_marker
+from fewmark.errors import FewmarkError, about, listed
+from fewmark.settings import Settings
 from fewmark.settings.inputs import InputSettings
+from fewmark.settings.usage import READ_TABLE, takes
 
 log = logging.getLogger(__name__)
 
@@ -39,79 +39,90 @@ class SampleFile:
     id_header: str = ""
 
     def source(self, role: str) -> Source:
-        with self.path.open("rb") as file:
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-        return Source(role=role, name=self.path.name, format=self.format, sha256=sha256)
+        return Source(role=role, name=self.path.name, format=self.format, sha256=checksum(self.path))
 
 
 @dataclass(frozen=True, kw_only=True)
 class FeatureFile(SampleFile):
     table: Table
-    orientation: Orientation
     is_abundance: bool
     unmatched: tuple[str, ...]  # samples that the sample table lacks; they are not in `table`
     ignored: tuple[str, ...]  # the values of --ignore that were found here
     notes: tuple[str, ...]
 
 
-def read_table(
-    path: str | PathLike[str],
-    *,
-    features_in: Literal["auto", "rows", "columns"] = "auto",
-    rank: str | None = None,
-    ignore: Collection[str] = (),
-) -> pd.DataFrame:
-    """Read the features of a table in any known format: samples in rows, values as in the file, ids as text.
+@takes(READ_TABLE)
+def read_table(path: Place, **options: Any) -> pd.DataFrame:
+    """Read the features of a table in any known format.
 
-    Columns of words, and those such as `label` or `subject_id`, are left out; `read_sample_table` reads them.
-    `rank` chooses among a MetaPhlAn table's ranks, and is "stratified" for HUMAnN's rows by species.
+    Columns of words, and those such as `label` or `subject_id`, are left out.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file.
+    {settings}
+
+    Returns
+    -------
+    DataFrame
+        Samples in rows, with the values as in the file and the ids as text.
+
+    Examples
+    --------
+    >>> X = read_table("merged_abundance_table.txt", rank="genus")  # doctest: +SKIP
     """
-    ignored = (ignore,) if isinstance(ignore, str) else tuple(ignore)
-    settings = InputSettings(features_in=features_in, rank=rank, ignore=ignored)
+    settings = Settings.from_options(**options).inputs
     file = read_feature_file(Path(path), settings)
     require_options_used(settings, [file])
     for note in file.notes:
         log.log(logging.WARNING if GUESSED in note else logging.INFO, "%s: %s", file.path.name, note)
-    table = file.table.take_columns(is_marker(file.table)) if file.format == metaphlan.FORMAT else file.table
-    with detect.about(path):
+    table = file.table
+    if file.format == metaphlan.FORMAT:
+        table = table.take_columns(is_marker(table))
+    with about(path):
         check_size(cells=table.shape[0] * table.shape[1])
     return table.to_frame()
 
 
-def read_sample_table(path: str | PathLike[str]) -> pd.DataFrame:
+def read_sample_table(path: Place, encoding: str | None = None) -> pd.DataFrame:
     """Read annotations by id. Columns of numbers come as numbers, and the rest as text."""
-    return with_numbers(read_sample_file(Path(path)).annotations)
+    return columns.with_numbers(read_sample_file(Path(path), encoding).annotations)
 
 
-def read_sample_file(path: Path) -> SampleFile:
-    with detect.about(path):
-        sheet = detect.read_annotations(path)
+def read_sample_file(path: Path, encoding: str | None) -> SampleFile:
+    with about(path):
+        sheet = detect.read_annotations(path, encoding)
         annotations = columns.as_text(sheet) if sheet.written else sheet.annotations
-        columns.require_distinct(annotations.index, "Ids given twice")
+        require_distinct(annotations.index, "Ids given twice")
         if not len(annotations):
             raise FewmarkError("It has no rows of annotations")
     return SampleFile(path=path, format=sheet.format, annotations=annotations, id_header=sheet.id_header)
 
 
 def read_feature_file(
-    path: Path,
+    source: Path | pd.DataFrame,
     settings: InputSettings,
     samples: SampleFile | None = None,
     *,
     wanted: Collection[str] = (),
     only_wanted: bool = False,
     keep_unmatched: bool = False,
-    sort: bool = False,
 ) -> FeatureFile:
     """Read a feature table and the annotations in it. `wanted` are features, whatever they are called."""
-    with detect.about(path):
+    path = source if isinstance(source, Path) else Path("the DataFrame")
+    with about(path):
         named = [*named_columns(settings), *settings.ignore]
         if samples and samples.annotations.shape[1] == 1:
             named += list(samples.annotations.columns)  # it may become the label
         known = None if samples else [*wanted, *named_columns(settings), *names.LABELS]
-        sheet = detect.read_features(path, settings.rank, wanted, known)
+        if isinstance(source, Path):
+            sheet = detect.read_features(source, settings, wanted, known)
+        else:
+            sheet = frame.read(source)
         ids = samples.annotations.index if samples else None
-        sheet = sheet if ids is None else _without_id_suffix(sheet, ids)
+        if ids is not None:
+            sheet = _without_id_suffix(sheet, ids)
         orientation = orient(
             sheet, settings.features_in, sample_ids=ids, features=wanted, label=settings.label
         )
@@ -119,19 +130,17 @@ def read_feature_file(
         sheet = sheet.noting(str(orientation))
         if orientation.features_in == "rows":
             sheet = _without_feature_descriptions(sheet.transposed(), ids, ignored)
-        columns.require_distinct(sheet.rows, "Sample ids given twice")
+        require_distinct(sheet.rows, "Sample ids given twice")
         is_matched = _matched(sheet, samples) if samples else np.ones(len(sheet.rows), dtype=bool)
         unmatched = tuple(sorted(sheet.rows[~is_matched]))
-        sheet = sheet if keep_unmatched else sheet.take_rows(is_matched)
-        if sort:
-            sheet = sheet.take_rows(sheet.rows.argsort()).take_columns(sheet.columns.argsort())
+        if not keep_unmatched:
+            sheet = sheet.take_rows(is_matched)
         table, annotations = _divided(sheet, named, wanted, only_wanted)
     return FeatureFile(
         path=path,
         format=sheet.format,
         table=table,
         annotations=annotations,
-        orientation=orientation,
         is_abundance=sheet.is_abundance,
         unmatched=unmatched,
         ignored=tuple(ignored),
@@ -151,17 +160,6 @@ def require_options_used(
         raise FewmarkError(f"--ignore {listed(absent)}: no such column in {paths}")
     if settings.rank and not any(file.format in detect.FORMATS_WITH_RANKS for file in files):
         raise FewmarkError(f"--rank is for {', '.join(detect.FORMATS_WITH_RANKS)} tables, not for {paths}")
-
-
-def with_numbers(annotations: pd.DataFrame) -> pd.DataFrame:
-    """Text annotations, with each column that holds only numbers and gaps turned into numbers."""
-    typed = annotations.copy()
-    for name, cells in annotations.items():
-        if all(re.match(NUMBER, cell) for cell in cells.dropna()):
-            numbers = np.array([np.nan if pd.isna(cell) else float(cell) for cell in cells])
-            is_whole = bool(np.all(abs(numbers) < 2**53) and np.all(numbers == numbers.round()))
-            typed[name] = numbers.astype(np.int64) if is_whole else numbers
-    return typed
 
 
 def _has(sheet: Sheet, name: str) -> bool:
@@ -224,8 +222,10 @@ def _divided(
 def _column_notes(table: Table, annotations: pd.DataFrame) -> list[str]:
     notes = []
     if len(annotations.columns):
-        notes.append(f"Taken as features ({table.shape[1]}): {listed(table.features, 50)}.")
-        notes.append(f"Taken as annotations ({annotations.shape[1]}): {listed(annotations.columns, 50)}.")
+        notes.append(f"Taken as features ({table.shape[1]}): {listed(sorted(table.features), 50)}.")
+        notes.append(
+            f"Taken as annotations ({annotations.shape[1]}): {listed(sorted(annotations.columns), 50)}."
+        )
     if len(remainders := table.features[~is_marker(table)]):
-        notes.append(f"Counted towards totals but never used as markers: {listed(remainders)}.")
+        notes.append(f"Counted towards totals but never used as markers: {listed(sorted(remainders))}.")
     return notes

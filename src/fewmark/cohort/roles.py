@@ -1,14 +1,13 @@
-"""Which annotation columns are the label, the subject, the split and the healthy group, and what they say."""
+"""Which annotation columns are the label, the subject, the split and so on, and what they say."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from fewmark.cohort import names
-from fewmark.cohort.labels import KREVIEW_HEALTHY, label_key
 from fewmark.errors import FewmarkError, listed
 from fewmark.settings.inputs import InputSettings
 
@@ -17,7 +16,6 @@ _SPLIT_WORDS = {
     **dict.fromkeys(("test", "testing", "holdout", "heldout"), "test"),
     **dict.fromkeys(("exclude", "excluded"), "exclude"),
 }
-_YES, _NO = {"1", "true", "yes", "y", "t", "healthy"}, {"0", "false", "no", "n", "f", ""}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,15 +23,17 @@ class Roles:
     """Names of annotation columns."""
 
     label: str | None
-    subject: str | None
-    split: str | None
-    healthy: str | None
-    healthy_value: str | None
-    cancer_type: str | None
-    assay: str | None
-    leave_out: str | None
-    subgroups: tuple[str, ...]
-    covariates: tuple[str, ...]
+    subject: str | None = None
+    split: str | None = None
+    healthy: str | None = None
+    healthy_value: str | None = None
+    is_healthy_named: bool = False  # by the user; else the column was only found by its name
+    cancer_type: str | None = None
+    assay: str | None = None
+    leave_out: str | None = None
+    subgroups: tuple[str, ...] = ()
+    covariates: tuple[str, ...] = ()
+    described: tuple[str, ...] = ()  # all that the analyses may look at; ids must not reach a report
 
 
 def named_columns(settings: InputSettings) -> list[str]:
@@ -42,7 +42,7 @@ def named_columns(settings: InputSettings) -> list[str]:
     return [*filter(None, single), *settings.subgroup, *_covariates(settings)]
 
 
-def find_label(columns: Any, settings: InputSettings) -> str | None:
+def find_label(columns: Collection[str], settings: InputSettings) -> str | None:
     if settings.label:
         return _column(settings.label, columns, "--label")
     return next(iter(names.named_like(columns, names.LABELS)), None)
@@ -57,32 +57,47 @@ def find_subject(annotations: pd.DataFrame, settings: InputSettings) -> str | No
 
 
 def find_roles(annotations: pd.DataFrame, settings: InputSettings, label: str | None) -> Roles:
+    columns = annotations.columns
+    usable = _not_ignored(annotations, settings)
+
     def chosen(given: str | None, option: str, usual: tuple[str, ...] = ()) -> str | None:
         if given:
-            return _column(given, annotations.columns, option)
-        found = names.named_like(_not_ignored(annotations, settings), usual)
+            return _column(given, columns, option)
+        found = names.named_like(usable, usual)
         return next((name for name in found if name != label and annotations[name].notna().any()), None)
 
+    subject = find_subject(annotations, settings)
+    split = chosen(settings.split, "--split", names.SPLITS)
     healthy, healthy_value = _healthy(settings)
-    roles = Roles(
-        label=label,
-        subject=find_subject(annotations, settings),
-        split=chosen(settings.split, "--split", names.SPLITS),
-        healthy=chosen(healthy, "--healthy", names.HEALTHY),
-        healthy_value=healthy_value,
-        cancer_type=chosen(None, "", names.CANCER_TYPES),
-        assay=chosen(None, "", names.ASSAYS),
-        leave_out=chosen(settings.leave_out, "--leave-out"),
-        subgroups=tuple({_column(name, annotations.columns, "--subgroup"): 0 for name in settings.subgroup}),
-        covariates=tuple(
-            {_column(name, annotations.columns, "--covariates"): 0 for name in _covariates(settings)}
-        ),
-    )
-    if label and label in (roles.subject, roles.split, roles.leave_out, *roles.covariates):
+    healthy = chosen(healthy, "--healthy", names.HEALTHY)
+    cancer_type = chosen(None, "", names.CANCER_TYPES)
+    assay = chosen(None, "", names.ASSAYS)
+    leave_out = chosen(settings.leave_out, "--leave-out")
+    subgroups = [_column(name, columns, "--subgroup") for name in settings.subgroup]
+    covariates = [_column(name, columns, "--covariates") for name in _covariates(settings)]
+    if label and label in (subject, split, leave_out, *covariates):
         raise FewmarkError(
             f"{label!r} is the label, so it cannot be a subject, split, study or covariate too"
         )
-    return roles
+    ids = names.named_like(columns, (*names.SAMPLE_IDS, *names.SUBJECTS, "id", "filename"))
+    spent = {label, subject, split, *ids}
+    if not healthy_value:
+        spent.add(healthy)
+    described = {*usable} - spent | {leave_out, cancer_type, assay, *subgroups, *covariates}
+    return Roles(
+        label=label,
+        subject=subject,
+        split=split,
+        healthy=healthy,
+        healthy_value=healthy_value,
+        is_healthy_named=bool(settings.healthy),
+        cancer_type=cancer_type,
+        assay=assay,
+        leave_out=leave_out,
+        subgroups=tuple(dict.fromkeys(subgroups)),
+        covariates=tuple(dict.fromkeys(covariates)),
+        described=tuple(sorted(filter(None, described))),
+    )
 
 
 def subjects_of(annotations: pd.DataFrame, column: str | None) -> NDArray[np.object_] | None:
@@ -90,16 +105,19 @@ def subjects_of(annotations: pd.DataFrame, column: str | None) -> NDArray[np.obj
     if column is None or not annotations[column].dropna().duplicated().any():
         return None
     cells = annotations[column].items()
-    return np.array([f"(sample {sample})" if pd.isna(cell) else cell for sample, cell in cells], dtype=object)
+    return np.array([f"(sample {sample})" if pd.isna(cell) else str(cell) for sample, cell in cells], object)
 
 
-def sides_of(cells: pd.Series) -> pd.Series:
-    """train, test or exclude for each sample; None for a blank."""
-    keys = [names.key(label_key(cell)) for cell in cells]
+def sides_of(annotations: pd.DataFrame, roles: Roles) -> pd.Series:
+    """train, test or exclude for each sample; None for a blank, or where there is no split."""
+    if roles.split is None:
+        return pd.Series(None, index=annotations.index, dtype=object)
+    cells = annotations[roles.split]
+    keys = [names.key(names.label_key(cell)) for cell in cells]
     words = _SPLIT_WORDS | {"": None}
     if "test" not in {words.get(key) for key in keys}:
         words["validation"] = "test"
-    if unknown := sorted({cell for cell, key in zip(cells, keys, strict=True) if key not in words}):
+    if unknown := sorted({str(cell) for cell, key in zip(cells, keys, strict=True) if key not in words}):
         raise FewmarkError(
             f"Column {cells.name!r} should hold train, test or exclude; it has {listed(unknown)}. "
             f"If it is no split, leave it out with --ignore"
@@ -107,21 +125,16 @@ def sides_of(cells: pd.Series) -> pd.Series:
     return pd.Series([words[key] for key in keys], index=cells.index, dtype=object)
 
 
-def healthy_of(annotations: pd.DataFrame, roles: Roles, *, was_asked: bool) -> NDArray[np.bool_] | None:
-    """Who is healthy. A column that was only found by its name is passed over if it is not yes or no."""
-    keys = annotations[roles.healthy or roles.label].map(label_key)
-    if roles.healthy is None or roles.healthy_value is not None:
-        wanted = {label_key(roles.healthy_value or KREVIEW_HEALTHY)}
-    else:
-        wanted = _YES if keys.isin(_YES | _NO).all() else {"healthy", KREVIEW_HEALTHY}
-    is_healthy = keys.isin(wanted).to_numpy(dtype=bool)
-    if was_asked and not is_healthy.any():
-        found = listed(sorted(annotations[roles.healthy].dropna().unique()))
-        raise FewmarkError(f"--healthy matches no sample; write COL=VALUE. {roles.healthy!r} has {found}")
-    return is_healthy if is_healthy.any() else None
+def unused_name(name: str, taken: Collection[str]) -> str:
+    """A name for a column that is added to the user's own."""
+    while name in taken:
+        name += "_"
+    return name
 
 
-def _column(name: str, columns: Any, option: str) -> str:
+def _column(name: str, columns: Collection[str], option: str) -> str:
+    if name in columns:
+        return name
     if found := names.find(name, columns):
         return found
     others = f"the annotations are {listed(columns, 12)}" if len(columns) else "give a table with --samples"
@@ -139,4 +152,4 @@ def _healthy(settings: InputSettings) -> tuple[str | None, str | None]:
 
 
 def _covariates(settings: InputSettings) -> list[str]:
-    return [name for given in settings.covariates for name in given.split(",") if name.strip()]
+    return list(filter(None, settings.covariates))

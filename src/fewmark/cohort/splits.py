@@ -1,17 +1,23 @@
 """Stratified splits that keep each subject on one side. Every split in fewmark comes from here."""
 
 import math
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fewmark.errors import FewmarkError
+from fewmark.metrics.estimate import Flags, Positions
 
-CLASS_WORDS = ("control", "case")
+
+class Strata(NamedTuple):
+    """The kinds of sample that every part of a split should hold. `codes` are positions in `names`."""
+
+    codes: NDArray[np.integer]
+    names: tuple[str, ...]
 
 
-def subject_codes(subjects: Any, n_samples: int) -> NDArray[np.intp]:
+def subject_codes(subjects: ArrayLike | None, n_samples: int) -> Positions:
     """Number the subjects 0, 1, ... in order of appearance. Without subjects, each sample is its own."""
     if subjects is None:
         return np.arange(n_samples)
@@ -19,84 +25,85 @@ def subject_codes(subjects: Any, n_samples: int) -> NDArray[np.intp]:
     return np.argsort(np.argsort(first))[codes]
 
 
-def most_folds(labels: NDArray[Any], subjects: Any = None) -> int:
-    """How many folds can each hold both classes."""
-    return int((_class_counts(labels, subject_codes(subjects, len(labels))) > 0).sum(axis=0).min())
+def most_folds(strata: Strata, subjects: ArrayLike | None = None) -> int:
+    """How many folds can each hold every stratum."""
+    counts = _counts(strata, subjects)[1]
+    return int((counts > 0).sum(axis=0).min())
 
 
-def assign_folds(labels: NDArray[Any], subjects: Any, n_folds: int, seed: int) -> NDArray[np.intp]:
-    """Each sample's fold. There are fewer than `n_folds` where the smaller class has fewer subjects.
+def assign_folds(strata: Strata, subjects: ArrayLike | None, n_folds: int, seed: int) -> Positions:
+    """Each sample's fold. There are fewer than `n_folds` where the smallest stratum has fewer subjects.
 
-    >>> np.bincount(assign_folds(np.array([0, 0, 0, 0, 1, 1]), None, 5, seed=0))
+    >>> np.bincount(assign_folds(Strata(np.array([0, 0, 0, 0, 1, 1]), ("a", "b")), None, 5, seed=0))
     array([3, 3])
     """
-    codes = subject_codes(subjects, len(labels))
-    counts = _class_counts(labels, codes)
-    _require_subjects(counts, 2, subjects, "Cross-validation")
-    in_fold = np.zeros((min(n_folds, most_folds(labels, subjects)), 2), dtype=np.intp)
+    codes, counts = _counts(strata, subjects)
+    _require_subjects(strata, counts, 2, "Cross-validation")
+    n_folds = min(n_folds, most_folds(strata, subjects))
+    in_fold = np.zeros((n_folds, len(strata.names)), dtype=np.intp)
     fold_of = np.empty(len(counts), dtype=np.intp)
-    for stratum in _shuffled_strata(counts, seed):
-        for subject in stratum:
-            same_class = in_fold @ (counts[subject] > 0)
-            fold_of[subject] = np.argmin(same_class * (len(labels) + 1) + in_fold.sum(axis=1))
-            in_fold[fold_of[subject]] += counts[subject]
+    for subject in np.concatenate(_shuffled_kinds(counts, seed)):
+        # The fold with the fewest samples like this subject's; of those, the smallest.
+        alike = in_fold @ (counts[subject] > 0)
+        fold_of[subject] = np.argmin(alike * (len(codes) + 1) + in_fold.sum(axis=1))
+        in_fold[fold_of[subject]] += counts[subject]
     return fold_of[codes]
 
 
-def draw_holdout(labels: NDArray[Any], subjects: Any, share: float, seed: int) -> NDArray[np.bool_]:
-    """Which samples are held out: `share` of each class's subjects, and at least one of each class."""
-    codes = subject_codes(subjects, len(labels))
-    counts = _class_counts(labels, codes)
+def draw_holdout(strata: Strata, subjects: ArrayLike | None, share: float, seed: int) -> Flags:
+    """Which samples are held out: `share` of each stratum's subjects, and at least one."""
+    codes, counts = _counts(strata, subjects)
     held = np.zeros(len(counts), dtype=bool)
     if share > 0:
-        _require_subjects(counts, 3, subjects, "A holdout beside cross-validation")
-        for stratum in _shuffled_strata(counts, seed):
-            class_is_held = (counts[held].any(axis=0) | ~counts[stratum[0]].astype(bool)).all()
-            held[stratum[: max(round(share * len(stratum)), 0 if class_is_held else 1)]] = True
+        _require_subjects(strata, counts, 3, "A holdout beside cross-validation")
+        for kind in _shuffled_kinds(counts, seed):
+            is_lacking = (counts[kind[0]] > 0) & ~counts[held].any(axis=0)
+            held[kind[: max(round(share * len(kind)), int(is_lacking.any()))]] = True
     return held[codes]
 
 
 def draw_replicates(
-    labels: NDArray[Any], subjects: Any, count: int, share: float, seed: int
+    strata: Strata, subjects: ArrayLike | None, count: int, share: float, seed: int
 ) -> tuple[NDArray[np.int16], float]:
     """How often each sample is in each replicate (samples, count), and the share of subjects really drawn.
 
-    Whole subjects are drawn within each class: with replacement at a share of 1, else without.
+    Whole subjects are drawn within each stratum: with replacement at a share of 1, else without.
     """
-    codes = subject_codes(subjects, len(labels))
-    counts = _class_counts(labels, codes)
+    codes, counts = _counts(strata, subjects)
     rng = np.random.default_rng([seed, 1])
     drawn = np.zeros((len(counts), count), dtype=np.int16)
     n_drawn = 0
-    for stratum in _shuffled_strata(counts, seed):
-        n = len(stratum)
+    for kind in _shuffled_kinds(counts, seed):
+        n = size = len(kind)
         if share == 1:
             cells = rng.integers(n, size=(n, count)) * count + np.arange(count)
-            drawn[stratum], size = np.bincount(cells.ravel(), minlength=n * count).reshape(n, count), n
+            drawn[kind] = np.bincount(cells.ravel(), minlength=n * count).reshape(n, count)
         else:
             size = max(min(math.ceil(share * n - 1e-9), n - 1), 1)
-            drawn[stratum] = rng.permuted(np.tile(np.arange(n) < size, (count, 1)), axis=1).T
+            drawn[kind] = rng.permuted(np.tile(np.arange(n) < size, (count, 1)), axis=1).T
         n_drawn += size
     return drawn[codes], n_drawn / len(counts)
 
 
-def _class_counts(labels: NDArray[Any], codes: NDArray[np.intp]) -> NDArray[np.intp]:
-    """(subjects, 2): each subject's controls and cases."""
-    n_subjects = codes.max(initial=-1) + 1
-    return np.bincount(2 * codes + np.asarray(labels, dtype=np.intp), minlength=2 * n_subjects).reshape(-1, 2)
+def _counts(strata: Strata, subjects: ArrayLike | None) -> tuple[Positions, Positions]:
+    """Each sample's subject, and each subject's samples in each stratum (subjects, strata)."""
+    codes = subject_codes(subjects, len(strata.codes))
+    counts = np.zeros((codes.max(initial=-1) + 1, len(strata.names)), dtype=np.intp)
+    np.add.at(counts, (codes, strata.codes), 1)
+    return codes, counts
 
 
-def _shuffled_strata(counts: NDArray[np.intp], seed: int) -> list[NDArray[np.intp]]:
-    """Subjects with both classes, then with cases only, then with controls only."""
+def _shuffled_kinds(counts: Positions, seed: int) -> list[Positions]:
+    """The subjects in random order, grouped by the strata that they have samples in."""
     order = np.random.default_rng(seed).permutation(len(counts))
-    kinds = (counts[order] > 0) @ np.array([1, 2])
-    return [order[kinds == kind] for kind in (3, 2, 1) if (kinds == kind).any()]
+    kinds = (counts[order] > 0) @ 2 ** np.arange(counts.shape[1])
+    return [order[kinds == kind] for kind in np.unique(kinds)[::-1]]
 
 
-def _require_subjects(counts: NDArray[np.intp], fewest: int, subjects: Any, purpose: str) -> None:
-    unit = "samples" if subjects is None else "subjects"
-    for word, available in zip(CLASS_WORDS, (counts > 0).sum(axis=0), strict=True):
+def _require_subjects(strata: Strata, counts: Positions, fewest: int, purpose: str) -> None:
+    unit = "samples" if len(counts) == len(strata.codes) else "subjects"
+    for name, available in zip(strata.names, (counts > 0).sum(axis=0), strict=True):
         if available < fewest:
             raise FewmarkError(
-                f"{purpose} needs at least {fewest} {unit} in each class; the {word} class has {available}"
+                f"{purpose} needs at least {fewest} {unit} in each class; the {name} class has {available}"
             )

@@ -1,6 +1,6 @@
 """One in-memory form for every feature table: values, sample ids and feature ids."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,6 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fewmark.errors import FewmarkError, listed
+
+# An array, a pandas or polars frame, a sparse matrix or an AnnData. They share no type.
+TableLike = Any
+
+_COLUMNS_PER_BLOCK = 1024
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,17 @@ class Table:
         """The columns at these positions, or under this mask."""
         return replace(self, values=self.values[:, columns], features=self.features[columns])
 
+    def select(self, names: Collection[str]) -> Self:
+        """These features, which it must have, in this order."""
+        columns = self.features.get_indexer(pd.Index(names, dtype=object))
+        if (columns < 0).any():
+            raise KeyError(listed(pd.Index(names)[columns < 0]))
+        return self if np.array_equal(columns, np.arange(self.shape[1])) else self.take_columns(columns)
+
+    def in_name_order(self) -> Self:
+        """The features sorted, so that the order they came in cannot matter. Unnamed ones stay."""
+        return self.select(self.features.sort_values()) if self.has_names else self
+
     def without(self, names: Collection[str]) -> Self:
         is_named = self.features.isin(names)
         return self.take_columns(~is_named) if is_named.any() else self
@@ -59,14 +75,19 @@ class Table:
         np.nan_to_num(copy.stored, copy=False)
         return copy.values
 
+    def blocks(self) -> Iterator[NDArray[np.float64]]:
+        """The columns a few at a time, so that a sparse table is never dense as a whole."""
+        values = self.values.tocsc() if self.is_sparse else self.values
+        for start in range(0, max(self.shape[1], 1), _COLUMNS_PER_BLOCK):
+            block = values[:, start : start + _COLUMNS_PER_BLOCK]
+            yield block.toarray() if self.is_sparse else block
+
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.dense(), index=self.samples, columns=self.features, copy=False)
 
 
-def as_table(data: Any) -> Table:
-    """Turn an array, a pandas or polars frame, a sparse matrix or an AnnData into a `Table`.
-
-    Without names, features are called x0, x1, ... and samples 0, 1, ...
+def as_table(data: TableLike) -> Table:
+    """Without names, features are called x0, x1, ... and samples 0, 1, ...
 
     >>> list(as_table([[1, 2]]).features)
     ['x0', 'x1']
@@ -82,16 +103,26 @@ def as_table(data: Any) -> Table:
         _as_text([f"x{i}" for i in range(values.shape[1])] if features is None else features),
         has_names=features is not None,
     )
-    if table.features.has_duplicates:
-        raise FewmarkError(
-            f"Features named twice: {listed(table.features[table.features.duplicated()].unique())}"
-        )
+    require_distinct(table.features, "Features named twice")
+    require_finite(table)
+    return table
+
+
+def require_finite(table: Table) -> None:
     if np.isinf(table.stored).any():
         rows, columns = (abs(table.values) == np.inf).nonzero()
         raise FewmarkError(
-            f"Sample {table.samples[rows[0]]!r}, feature {table.features[columns[0]]!r} is inf"
+            f"{cell_name(table.samples[rows[0]], table.features[columns[0]])} is infinite (inf)"
         )
-    return table
+
+
+def require_distinct(found: pd.Index, complaint: str) -> None:
+    if found.has_duplicates:
+        raise FewmarkError(f"{complaint}: {listed(found[found.duplicated()].unique())}")
+
+
+def cell_name(sample: object, feature: object) -> str:
+    return f"Sample {str(sample)!r}, feature {str(feature)!r}"
 
 
 def matching_rows(given: pd.Index, samples: pd.Index, name: str) -> NDArray[np.intp]:
@@ -109,16 +140,13 @@ def matching_rows(given: pd.Index, samples: pd.Index, name: str) -> NDArray[np.i
         return given.get_indexer(samples)
     if is_count:
         return np.arange(len(given))
-    twice = given[given.duplicated()]
-    cause = (
-        f"has {listed(twice)} twice"
-        if len(twice)
-        else f"lacks the samples {listed(samples.difference(given))}"
-    )
+    cause = f"lacks the samples {listed(samples.difference(given))}"
+    if given.has_duplicates:
+        cause = f"has {listed(given[given.duplicated()])} twice"
     raise FewmarkError(f"The index of {name} {cause}; match it to X's, or pass a plain array")
 
 
-def has_ids(data: Any) -> bool:
+def has_ids(data: TableLike) -> bool:
     return isinstance(data, pd.DataFrame | Table) or hasattr(data, "obs_names")
 
 
@@ -148,10 +176,8 @@ def _frame_values(frame: pd.DataFrame) -> Any:
         numbers = frame.apply(pd.to_numeric, errors="coerce")
     rows, columns = np.nonzero(numbers.isna().to_numpy() & frame.notna().to_numpy())
     if len(rows):
-        raise FewmarkError(
-            f"Sample {str(frame.index[rows[0]])!r}, feature {str(frame.columns[columns[0]])!r} "
-            f"is {frame.iat[rows[0], columns[0]]!r}, which is not a number"
-        )
+        cell = cell_name(frame.index[rows[0]], frame.columns[columns[0]])
+        raise FewmarkError(f"{cell} is {frame.iat[rows[0], columns[0]]!r}, which is not a number")
     return numbers.to_numpy(dtype=np.float64, na_value=np.nan)
 
 

@@ -5,26 +5,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewmark.evaluation.fitting import Fitter, Outcome, out_of_fold, successes
-from fewmark.evaluation.plan import Split
+from fewmark.cohort.plan import Split
+from fewmark.evaluation.dispatch import Dispatcher, out_of_fold, successes
 from fewmark.evaluation.results.analyses import AblationFold
-from fewmark.evaluation.tasks import Failure, FitTask
+from fewmark.evaluation.tasks import Failure, Fit, FitTask
 from fewmark.metrics.estimate import Floats, Positions
-from fewmark.metrics.roc import above_all_healthy, auc
+from fewmark.outcomes.protocols import Outcome
 
 
 @dataclass(frozen=True)
 class Procedure:
-    """`subsets` is empty without an ablation. `by_healthy` says that it maximises the healthy sensitivity."""
+    """`subsets` is empty without an ablation, and `criterion` names the metric that chooses among them."""
 
-    fitter: Fitter
+    dispatcher: Dispatcher
     subsets: dict[str, Positions]
-    by_healthy: bool
+    criterion: str
 
     def scores(
-        self, models: Sequence[str], partitions: Sequence[list[Split]], stage: str
+        self, models: Sequence[str], partitions: Sequence[list[Split[Outcome]]], stage: str
     ) -> dict[str, list[Floats | Failure]]:
-        """Each model's probabilities on the test rows of each list of splits."""
+        """Each model's probabilities by row, from each list of splits."""
         choices = self.choose(models, [split for splits in partitions for split in splits], stage)
         columns = {model: iter(self.columns(made)) for model, made in choices.items()}
         tasks = {
@@ -32,14 +32,14 @@ class Procedure:
             for model in models
             for number, splits in enumerate(partitions)
         }
-        outcomes = self.fitter.fit(tasks, stage)
+        attempts = self.dispatcher.fit(tasks, stage)
         return {
-            model: [out_of_fold(splits, outcomes[model, number]) for number, splits in enumerate(partitions)]
+            model: [out_of_fold(splits, attempts[model, number]) for number, splits in enumerate(partitions)]
             for model in models
         }
 
     def choose(
-        self, models: Sequence[str], splits: Sequence[Split], stage: str
+        self, models: Sequence[str], splits: Sequence[Split[Outcome]], stage: str
     ) -> dict[str, list[AblationFold]]:
         """Each model's best subset on each split, by cross-validation inside the split's training rows."""
         inner = [self._inner(split, number) for number, split in enumerate(splits)]
@@ -49,8 +49,8 @@ class Procedure:
             for number, parts in enumerate(inner)
             for name, columns in self.subsets.items()
         }
-        outcomes = self.fitter.fit(tasks, f"{stage}: ablation")
-        means = {key: self._mean(inner[key[1]], found) for key, found in outcomes.items()}
+        attempts = self.dispatcher.fit(tasks, f"{stage}: ablation")
+        means = {key: self._mean(inner[key[1]], found) for key, found in attempts.items()}
         return {
             model: [
                 _winner({name: means[model, number, name] for name in self.subsets})
@@ -70,23 +70,20 @@ class Procedure:
         elected = np.flatnonzero(2 * votes > len(choices))
         return elected if len(elected) else self.subsets["ALL"]
 
-    def _inner(self, split: Split, number: int) -> list[Split]:
-        seed = self.fitter.work.settings.execution.seed + number
-        return split.inner(seed) if self.subsets and split.design.can_fold(split.train) else []
+    def _inner(self, split: Split[Outcome], number: int) -> list[Split[Outcome]]:
+        if not self.subsets or split.training.most_folds < 2:
+            return []
+        return split.inner(self.dispatcher.work.seed + number)
 
-    def _mean(self, parts: list[Split], outcomes: list[Outcome]) -> float | Failure:
-        if isinstance(fits := successes(outcomes), Failure):
+    def _mean(self, parts: list[Split[Outcome]], attempts: list[Fit | Failure]) -> float | Failure:
+        if isinstance(fits := successes(attempts), Failure):
             return fits
-        values = [self._criterion(part, fit.scores) for part, fit in zip(parts, fits, strict=True)]
+        values = [
+            part.design.outcome.take(part.test).metric(fit.scores, self.criterion)
+            for part, fit in zip(parts, fits, strict=True)
+        ]
         defined = [value for value in values if value is not None]
         return float(np.mean(defined)) if defined else Failure("no inner fold has the samples to judge it on")
-
-    def _criterion(self, part: Split, scores: Floats) -> float | None:
-        is_case, healthy = part.design.labels[part.test] == 1, part.design.healthy[part.test]
-        if not self.by_healthy:
-            return auc(is_case, scores)
-        is_defined = healthy.any() and is_case.any()
-        return above_all_healthy(is_case, healthy, scores).sensitivity if is_defined else None
 
 
 def _winner(means: dict[str, float | Failure]) -> AblationFold:

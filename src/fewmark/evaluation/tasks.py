@@ -3,22 +3,24 @@
 import logging
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
+import pandas as pd
 
-from fewmark.cohort.table import Table
+from fewmark.cohort.fill import without_gaps
+from fewmark.cohort.plan import Split
+from fewmark.cohort.scale import Scale, ScaledTable
 from fewmark.errors import FewmarkError
-from fewmark.evaluation.explanation import Explained, explain_rows
-from fewmark.evaluation.plan import Split
 from fewmark.metrics.estimate import Flags, Floats, Positions
-from fewmark.metrics.roc import auc
-from fewmark.models.pipeline import Baseline, Formula, Trained, train, without_gaps
-from fewmark.models.registry import FORMULA_MODELS
+from fewmark.models.contributions import Contributions
+from fewmark.models.formulas import TrainedFormula
+from fewmark.models.record import Model, Trained, TrainingSet
 from fewmark.models.selection import Selection, SelectionQC, select_features
-from fewmark.settings import Settings
-from fewmark.settings.execution import ExecutionSettings
-from fewmark.signature.model import UNDECIDED, Signature
+from fewmark.outcomes.protocols import Outcome
+from fewmark.settings.evaluation import SelectionMethod
+from fewmark.signature import Signature
+from fewmark.signature.rule import Calls
 
 # What a fit is for: scores in the right order; probabilities; a fold of the main run; the final model.
 Purpose = Literal["ranking", "probability", "fold", "final"]
@@ -27,13 +29,17 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Workload:
-    """What every task of a feature table shares. The table is on its scale, in the plan's order."""
+    """What every task of a feature table shares. Kept tasks are reused only if all of it is the same."""
 
-    table: Table
-    abundances: bool
-    settings: Settings
+    table: ScaledTable
+    scale: Scale
+    models: dict[str, Model]
+    seed: int
+    selection: SelectionMethod = "none"
+    top_percentile: float = 100
+    checksums: tuple[str, ...] = ()  # of the files that models read by themselves
 
-    def part(self, rows: Positions, columns: Positions | None) -> Table:
+    def part(self, rows: Positions, columns: Positions | None) -> ScaledTable:
         table = self.table.take_rows(rows)
         return table if columns is None else table.take_columns(columns)
 
@@ -43,110 +49,108 @@ class Failure:
     error: str
 
 
+@dataclass(frozen=True)
+class Explained:
+    """`is_sampled` is false for the rows that are explained only because they score highest."""
+
+    rows: Positions
+    is_sampled: Flags
+    features: pd.Index
+    contributions: Contributions
+
+
 @dataclass(kw_only=True)
 class Fit:
-    """Arrays follow the split's test rows, but `importances` follows `columns`, of the whole table."""
+    """Arrays follow the split's test rows."""
 
     scores: Floats
-    columns: Positions | None = None
-    importances: Floats | None = None
+    calls: Calls | None = None
+    importances: pd.Series | None = None
     seconds: float | None = None
-    positive: Flags | None = None  # this and the next are a formula's own calls
-    undecided: Flags | None = None
     signature: Signature | None = None
-    auc_by_size: dict[int, float | None] = field(default_factory=dict)
+    metric_by_size: dict[int, float | None] = field(default_factory=dict)
     explained: Explained | None = None
     selection: SelectionQC | None = None
-    model: Trained | None = None
+    model: Trained | None = None  # only the final one is kept
 
 
 @dataclass(frozen=True)
 class SelectTask:
-    split: Split
+    split: Split[Outcome]
     columns: Positions | None
 
-    def run(self, work: Workload) -> Selection:
-        table, rows, settings = work.part(self.split.train, self.columns), self.split.train, work.settings
+    def run(self, work: Workload, n_threads: int) -> Selection:
+        table = work.part(self.split.train, self.columns)
+        design = self.split.training
         chosen = select_features(
-            without_gaps(table),
-            self.split.design.labels[rows],
-            method=settings.evaluation.selection,
-            n_keep=max(1, int(table.shape[1] * settings.evaluation.top_percentile / 100 + 1e-9)),
-            seed=settings.execution.seed,
-            groups=self.split.design.groups(rows),
+            without_gaps(table.dense()),
+            design.outcome.target,
+            method=work.selection,
+            n_keep=max(1, int(table.shape[1] * work.top_percentile / 100 + 1e-9)),
+            seed=work.seed,
+            groups=design.groups,
         )
-        return Selection(_among(self.columns, chosen.columns), chosen.qc)
+        return chosen if self.columns is None else Selection(self.columns[chosen.columns], chosen.qc)
 
 
 @dataclass(frozen=True)
 class FitTask:
     model: str
-    split: Split
+    split: Split[Outcome]
     columns: Positions | None = None  # None for all
     purpose: Purpose = "probability"
     to_explain: Positions | None = None  # rows, of which those in the test part are explained
-    execution: ExecutionSettings = field(default_factory=ExecutionSettings)  # for its `jobs`
+    may_stop_early: bool = False  # Ctrl-C then gives the best signature so far
 
-    def run(self, work: Workload) -> Fit:
+    def run(self, work: Workload, n_threads: int) -> Fit:
+        design = self.split.training
+        if not design.most_folds:
+            raise FewmarkError("The training rows lack cases or controls")
+        table = work.part(self.split.train, self.columns)
+        training = TrainingSet(table, design, work.scale, work.seed, n_threads, self.purpose == "ranking")
         started = perf_counter()
-        model = self._train(work)
-        seconds, columns = perf_counter() - started, _among(self.columns, model.columns)
-        test = work.part(self.split.test, columns)
-        fit = Fit(scores=self._scores(model, test))
+        model = work.models[self.model].train(training)
+        seconds = perf_counter() - started
+        found = model.estimator if isinstance(model, TrainedFormula) else None
+        if found and found.is_interrupted and not self.may_stop_early:
+            raise KeyboardInterrupt
+        test = work.part(self.split.test, self.columns)
+        fit = Fit(scores=model.probability(test) if len(test) else np.empty(0))
+        if not np.isfinite(fit.scores).all():
+            raise FewmarkError("The model gave probabilities that are not numbers")
         if self.purpose in ("fold", "final"):
-            fit.columns, fit.seconds, fit.model = columns, seconds, model if self.purpose == "final" else None
-            if isinstance(model, Baseline):
-                fit.importances = model.importances()
-            else:
-                self._describe_formula(fit, model, test)
+            fit.seconds = seconds
+            fit.calls = model.own_calls(test)
+            fit.importances = model.importances()
+        if self.purpose == "final":
+            fit.model = model
+        if self.purpose == "fold" and found and not found.jury:
+            outcome = self.split.design.outcome.take(self.split.test)
+            fit.signature = found.signature
+            fit.metric_by_size = {
+                size: outcome.metric(best.score(test)) for size, best in found.by_size.items()
+            }
         if self.to_explain is not None:
-            fit.explained = explain_rows(model, work, self, columns, fit.scores)
+            rows = self._rows_to_explain(self.to_explain, fit.scores)
+            parts = model.contributions(work.part(rows, self.columns), training, self.purpose == "final")
+            fit.explained = Explained(rows, np.isin(rows, self.to_explain), model.features, parts)
         return fit
 
-    def _train(self, work: Workload) -> Trained:
-        rows, design = self.split.train, self.split.design
-        search: dict[str, Any] = {"abundances": work.abundances, "n_jobs": self.execution.jobs}
-        if self.purpose == "ranking":
-            search["calibration_folds"] = 0
-        table = work.part(rows, self.columns)
-        if (annotations := work.settings.signature.feature_annotations) is not None:
-            search["feature_annotations"] = annotations.loc[table.features]
-        return train(self.model, table, design.labels[rows], design.groups(rows), work.settings, **search)
-
-    def _scores(self, model: Trained, test: Table) -> Floats:
-        if not len(test):
-            return np.empty(0)
-        is_uncalibrated = self.purpose == "ranking" and self.model in FORMULA_MODELS
-        scores = model.estimator.decision_function(test) if is_uncalibrated else model.probability(test)
-        if not np.isfinite(scores).all():
-            raise FewmarkError("The model gave probabilities that are not numbers")
-        return scores
-
-    def _describe_formula(self, fit: Fit, model: Formula, test: Table) -> None:
-        classifier = model.estimator
-        fit.positive = classifier.predict(test) == 1 if len(test) else np.empty(0, dtype=bool)
-        fit.undecided = classifier.call(test) == UNDECIDED if len(test) else np.empty(0, dtype=bool)
-        if self.model != "signature":
-            return
-        fit.signature, coefficients = classifier.signature_, classifier.signature_.coefficients
-        fit.columns = _among(self.columns, test.features.get_indexer(list(coefficients)))
-        fit.importances = np.abs(list(coefficients.values())).astype(np.float64)
-        if self.purpose == "fold":
-            labels = self.split.design.labels[self.split.test]
-            fit.auc_by_size = {
-                size: auc(labels, best.score(test)) for size, best in classifier.by_size_.items()
-            }
+    def _rows_to_explain(self, wanted: Positions, scores: Floats) -> Positions:
+        """The wanted test rows, and the highest-scoring one of each stratum, which the waterfalls need."""
+        test, design = self.split.test, self.split.design
+        is_labelled = test < len(design)
+        ranked = test[is_labelled][np.argsort(-scores[is_labelled], kind="stable")]
+        highest = ranked[np.unique(design.outcome.strata.codes[ranked], return_index=True)[1]]
+        return np.union1d(np.intersect1d(test, wanted), highest)
 
 
-def attempt(work: Workload, task: FitTask | SelectTask) -> Any:
+def attempt(work: Workload, task: FitTask | SelectTask, n_threads: int) -> Fit | Selection | Failure:
     """The task's result, or its `Failure`: one model's trouble must not cost the others theirs."""
     try:
-        return task.run(work)
+        return task.run(work, n_threads)
+    except FewmarkError as error:
+        return Failure(str(error))
     except Exception as error:
         log.debug("A task failed", exc_info=True)
-        first_line = f"{type(error).__name__}: {error}".splitlines()[0]
-        return Failure(str(error) if isinstance(error, FewmarkError) else first_line)
-
-
-def _among(columns: Positions | None, positions: Positions) -> Positions:
-    return positions if columns is None else columns[positions]
+        return Failure(f"{type(error).__name__}: {error}".splitlines()[0])

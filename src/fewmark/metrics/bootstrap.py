@@ -18,7 +18,7 @@ _CELLS_AT_ONCE = 2**19
 
 
 @dataclass(frozen=True)
-class Samples:
+class JudgedRows:
     """The rows that scores are judged on. All the models judged on them share one set of draws."""
 
     is_case: Flags
@@ -63,12 +63,12 @@ class Samples:
             yield counts[block].take(columns[rows], axis=1)
 
 
-def auc_draws(samples: Samples, scores: Floats) -> Floats:
+def auc_draws(samples: JudgedRows, scores: Floats) -> Floats:
     """The AUC of each draw."""
     return np.concatenate([block.aucs() for block in _ranked_draws(samples, scores)])
 
 
-def auc_estimate(samples: Samples, scores: Floats) -> tuple[Estimate, str | None]:
+def auc_estimate(samples: JudgedRows, scores: Floats) -> tuple[Estimate, str | None]:
     """The AUC with its 95% interval, and the name of the interval's method."""
     value = auc(samples.is_case, scores)
     if value is None:
@@ -82,7 +82,7 @@ def auc_estimate(samples: Samples, scores: Floats) -> tuple[Estimate, str | None
     return Estimate(value, low, high), method
 
 
-def roc_curve(samples: Samples, scores: Floats) -> RocCurve:
+def roc_curve(samples: JudgedRows, scores: Floats) -> RocCurve:
     rates = np.vstack([block.sensitivities(BAND_FPR) for block in _ranked_draws(samples, scores)])
     low, high = np.quantile(rates, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
     fpr, tpr = Ranking.of(samples.is_case, scores).corners()
@@ -117,7 +117,7 @@ class _RankedDraws:
         return np.take_along_axis(self.cases_before, n_above, axis=1) / self.cases_before[:, -1:]
 
 
-def _ranked_draws(samples: Samples, scores: Floats) -> Iterator[_RankedDraws]:
+def _ranked_draws(samples: JudgedRows, scores: Floats) -> Iterator[_RankedDraws]:
     order = np.argsort(-scores, kind="stable")
     cases, controls = order[samples.is_case[order]], order[~samples.is_case[order]]
     above, not_below = (np.searchsorted(-scores[cases], -scores[controls], side) for side in _SIDES)

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewmark.metrics.estimate import Estimate, Flags, Floats, Positions, Z, proportion
+from fewmark.metrics.logistic import fit_logistic
 
 N_BINS = 10
 _NEAREST_TO_CERTAIN = 1e-12
 
 
 @dataclass(frozen=True, kw_only=True)
-class Calibration:
+class CalibrationCurve:
     """Ten bins of equal width, the empty ones left out. A perfect model has slope 1 and intercept 0."""
 
     predicted: list[float]
@@ -22,12 +23,12 @@ class Calibration:
     intercept: Estimate  # with the slope held at 1
 
 
-def calibration(is_case: Flags, probabilities: Floats, subjects: Positions) -> Calibration:
+def calibration(is_case: Flags, probabilities: Floats, subjects: Positions) -> CalibrationCurve:
     """Both classes must occur."""
     bins = np.searchsorted(np.linspace(0, 1, N_BINS + 1)[1:-1], probabilities)
     members = [bins == number for number in np.unique(bins)]
     logits = log_odds(probabilities)
-    return Calibration(
+    return CalibrationCurve(
         predicted=[float(probabilities[rows].mean()) for rows in members],
         observed=[proportion(is_case[rows], subjects[rows], if_empty="the bin is empty") for rows in members],
         counts=[int(rows.sum()) for rows in members],
@@ -63,27 +64,11 @@ def _slope(is_case: Flags, logits: Floats, subjects: Positions) -> Estimate:
 
 def _last_coefficient(design: Floats, offset: Floats, is_case: Flags, subjects: Positions) -> Estimate:
     """Of a logistic regression, with a Wald interval that is robust by subject."""
-    coefficients = np.zeros(design.shape[1])
-    for _ in range(100):
-        linear = offset + design @ coefficients
-        fitted = np.exp(-np.logaddexp(0, -linear))
-        inverse = np.linalg.pinv(design.T @ (design * (fitted * (1 - fitted))[:, None]), hermitian=True)
-        step = inverse @ (design.T @ (is_case - fitted))
-        if np.abs(design @ step).max() < 1e-7:
-            influence = np.bincount(subjects, (is_case - fitted) * (design @ inverse[-1]))
-            value, reach = (
-                float(coefficients[-1]),
-                Z * float(np.sqrt(max(influence @ influence, inverse[-1, -1]))),
-            )
-            return Estimate(value, value - reach, value + reach)
-        coefficients += _damped(step, design @ step, linear, is_case)
-    return Estimate.undefined("the logistic fit did not converge")
-
-
-def _damped(step: Floats, change: Floats, linear: Floats, is_case: Flags) -> Floats:
-    """Newton's step, halved until the likelihood does not fall."""
-    signs, share = np.where(is_case, -1, 1), 1.0
-    loss = np.logaddexp(0, signs * linear).sum()
-    while np.logaddexp(0, signs * (linear + share * change)).sum() > loss * (1 + 1e-12):
-        share /= 2
-    return share * step
+    fit = fit_logistic(design, is_case, offset)
+    if fit is None:
+        return Estimate.undefined("the logistic fit did not converge")
+    inverse = np.linalg.pinv(fit.information, hermitian=True)
+    influence = np.bincount(subjects, (is_case - fit.probabilities) * (design @ inverse[-1]))
+    value = float(fit.coefficients[-1])
+    reach = Z * float(np.sqrt(max(influence @ influence, inverse[-1, -1])))
+    return Estimate(value, value - reach, value + reach)

@@ -5,7 +5,7 @@ from math import erfc, sqrt
 
 import numpy as np
 
-from fewmark.metrics.bootstrap import Samples, auc_draws
+from fewmark.metrics.bootstrap import JudgedRows, auc_draws
 from fewmark.metrics.estimate import ALPHA, Estimate, Flags, Floats, Z
 from fewmark.metrics.roc import auc, twice_beaten
 
@@ -20,14 +20,14 @@ class Difference:
     n_samples: int
 
 
-def auc_difference(samples: Samples, first: Floats, second: Floats) -> Difference:
+def auc_difference(samples: JudgedRows, first: Floats, second: Floats) -> Difference:
     """DeLong's test or, where subjects repeat, a t test on the standard error from the subject bootstrap."""
     method = "subject bootstrap" if samples.has_repeats else "DeLong"
     estimate, p_value = _tested(samples, first, second)
     return Difference(estimate=estimate, p_value=p_value, method=method, n_samples=len(samples))
 
 
-def _tested(samples: Samples, first: Floats, second: Floats) -> tuple[Estimate, float | None]:
+def _tested(samples: JudgedRows, first: Floats, second: Floats) -> tuple[Estimate, float | None]:
     one, other = auc(samples.is_case, first), auc(samples.is_case, second)
     if one is None or other is None:
         return Estimate.undefined("it needs both cases and controls with both scores"), None
@@ -43,7 +43,9 @@ def _tested(samples: Samples, first: Floats, second: Floats) -> tuple[Estimate, 
     return Estimate(value, max(value - reach, -1.0), min(value + reach, 1.0)), p_value
 
 
-def _by_delong(samples: Samples, first: Floats, second: Floats, value: float) -> tuple[float, float, float]:
+def _by_delong(
+    samples: JudgedRows, first: Floats, second: Floats, value: float
+) -> tuple[float, float, float]:
     variance = 0.0
     for rows in (samples.is_case, ~samples.is_case):
         variance += np.var(_placements(first, rows) - _placements(second, rows), ddof=1) / rows.sum()
@@ -52,7 +54,7 @@ def _by_delong(samples: Samples, first: Floats, second: Floats, value: float) ->
 
 
 def _by_bootstrap(
-    samples: Samples, first: Floats, second: Floats, value: float
+    samples: JudgedRows, first: Floats, second: Floats, value: float
 ) -> tuple[float, float, float]:
     from scipy.special import stdtr, stdtrit
 

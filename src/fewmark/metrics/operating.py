@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fewmark.metrics.bootstrap import Samples
+from fewmark.metrics.bootstrap import JudgedRows
 from fewmark.metrics.estimate import ALPHA, Estimate, Flags, Floats, proportion
 from fewmark.metrics.roc import Ranking
 
@@ -53,7 +53,7 @@ class OperatingPoint:
 
 
 def operating_point(
-    samples: Samples, called: Flags, threshold: float | None = None, prevalence: float | None = None
+    samples: JudgedRows, called: Flags, threshold: float | None = None, prevalence: float | None = None
 ) -> OperatingPoint:
     is_case, is_right = samples.is_case, called == samples.is_case
 
@@ -77,7 +77,7 @@ def operating_point(
     )
 
 
-def sensitivity_and_specificity(samples: Samples, called: Flags) -> tuple[Estimate, Estimate]:
+def sensitivity_and_specificity(samples: JudgedRows, called: Flags) -> tuple[Estimate, Estimate]:
     cases, controls = samples.is_case, ~samples.is_case
     return (
         proportion(called[cases], samples.subjects[cases], if_empty="there are no cases"),

@@ -40,11 +40,11 @@ def benjamini_hochberg(p_values: NDArray[Any]) -> Floats:
     >>> benjamini_hochberg(np.array([0.01, np.nan, 0.04, 0.03]))
     array([0.03,  nan, 0.04, 0.04])
     """
-    p_values = np.asarray(p_values, dtype=np.float64)
-    n_tests = np.count_nonzero(~np.isnan(p_values))
-    descending = np.argsort(p_values)[:n_tests][::-1]
+    from scipy.stats import false_discovery_control
+
+    is_tested = ~np.isnan(p_values)
     adjusted = np.full(len(p_values), np.nan)
-    adjusted[descending] = np.minimum.accumulate(p_values[descending] * (n_tests / np.arange(n_tests, 0, -1)))
+    adjusted[is_tested] = false_discovery_control(p_values[is_tested])
     return adjusted
 
 

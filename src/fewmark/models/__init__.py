@@ -1,1 +1,1 @@
-"""The registry of estimators, and the steps that run inside a fold."""
+"""One record for each kind of model, and the steps that run inside a fold."""

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewmark.metrics.estimate import Floats
-from fewmark.models.forest_shap import forest_shap
 
 FEWEST_COALITIONS = 256
 COALITIONS_PER_FEATURE = 8
@@ -24,35 +23,32 @@ class Contributions:
     unit: str
 
 
-def explain(estimator: Any, values: Floats, background: Floats, *, seed: int) -> Contributions:
-    """Explain the rows of `values`, relative to the training rows `background` (trees remember theirs)."""
-    if hasattr(estimator, "estimators_"):
-        return _forest_contributions(estimator, values)
-    if hasattr(estimator, "get_booster"):
-        return _boosted_contributions(estimator, values)
-    if hasattr(estimator, "steps"):
-        return _linear_contributions(estimator, values, background)
-    return _sampled_contributions(estimator, values, background, seed)
+# Of an estimator, the rows to explain, the training rows that they are relative to, and a seed.
+Explainer = Callable[[Any, Floats, Floats, int], Contributions]
 
 
-def _forest_contributions(forest: Any, values: Floats) -> Contributions:
-    shares, base = forest_shap(forest, values)
-    return Contributions(
-        shares, np.full(len(values), base), forest.predict_proba(values)[:, 1], "probability"
-    )
+def of_forest(forest: Any, values: Floats, background: Floats, seed: int) -> Contributions:
+    """Trees remember their own training rows."""
+    from fewmark.models._shap import TreeExplainer
+
+    explainer = TreeExplainer(forest)
+    shares = explainer.shap_values(values, check_additivity=False)[..., 1]
+    base = np.full(len(values), explainer.expected_value[1])
+    return Contributions(shares, base, forest.predict_proba(values)[:, 1], "probability")
 
 
-def _boosted_contributions(model: Any, values: Floats) -> Contributions:
+def of_boosted_trees(model: Any, values: Floats, background: Floats, seed: int) -> Contributions:
     """XGBoost's own TreeSHAP, in single precision."""
     from xgboost import DMatrix
 
-    booster, rows = model.get_booster(), DMatrix(values, nthread=1)
+    booster = model.get_booster()
+    rows = DMatrix(values, nthread=1)
     shares = booster.predict(rows, pred_contribs=True).astype(np.float64)
     margin = booster.predict(rows, output_margin=True).astype(np.float64)
     return Contributions(shares[:, :-1], shares[:, -1], margin, "log-odds")
 
 
-def _linear_contributions(pipeline: Any, values: Floats, background: Floats) -> Contributions:
+def of_linear_model(pipeline: Any, values: Floats, background: Floats, seed: int) -> Contributions:
     """Exact: the coefficient times the distance from the background's mean."""
     centre = background.mean(axis=0, keepdims=True)
     slopes = pipeline[-1].coef_[0] / pipeline[0].scale_
@@ -60,14 +56,15 @@ def _linear_contributions(pipeline: Any, values: Floats, background: Floats) -> 
     return Contributions((values - centre) * slopes, base, pipeline.decision_function(values), "log-odds")
 
 
-def _sampled_contributions(model: Any, values: Floats, background: Floats, seed: int) -> Contributions:
+def by_sampling(model: Any, values: Floats, background: Floats, seed: int) -> Contributions:
     """shapiq's KernelSHAP of the case probability, an absent feature being at its background median."""
 
     def probability(rows: Floats) -> Floats:
         return model.predict_proba(rows)[:, 1]
 
     typical = np.median(background, axis=0)
-    base, output = np.repeat(probability(typical[None]), len(values)), probability(values)
+    base = np.repeat(probability(typical[None]), len(values))
+    output = probability(values)
     shares = np.zeros(values.shape)
     for row, gain, share in zip(values, output - base, shares, strict=True):
         players = np.flatnonzero(row != typical)

@@ -162,7 +162,7 @@ def bars(rows: Rows, parts: Mapping[str, tuple[str, Sequence[float]]], axis: Jso
 
 
 @dataclass(frozen=True)
-class Grid:
+class ShadedCells:
     """A number in each cell, the words drawn for it, and how strongly it is shaded (0 to 1) on `colours`."""
 
     values: Sequence[Sequence[float | None]]
@@ -171,7 +171,7 @@ class Grid:
     colours: Sequence[str]
 
 
-def matrix(rows: Rows, columns: Rows, grid: Grid, *, row_height: float = 34) -> Figure:
+def matrix(rows: Rows, columns: Rows, grid: ShadedCells, *, row_height: float = 34) -> Figure:
     places = [(row, column) for row in range(len(rows)) for column in range(len(columns))]
     names = [[f"{in_full(row)}<br>{in_full(column)}" for column in columns.names] for row in rows.names]
     cells = {
@@ -211,5 +211,7 @@ def auc_matrix(rows: Rows, columns: Rows, aucs: list[list[float | None]], colour
     """Unshaded at chance, and fully shaded at 1."""
     shades = [[None if area is None else max(2 * area - 1, 0) for area in row] for row in aucs]
     return matrix(
-        rows, columns, Grid(aucs, [[*map(wording.decimal, row)] for row in aucs], shades, ("raised", colour))
+        rows,
+        columns,
+        ShadedCells(aucs, [[*map(wording.decimal, row)] for row in aucs], shades, ("raised", colour)),
     )

@@ -3,45 +3,32 @@
 from collections.abc import Callable, Collection
 from functools import cached_property
 
-from fewmark.evaluation.results.evaluation import Evaluation
-from fewmark.evaluation.results.models import COMBINED, COVARIATES, STACKED, ModelResult, Performance, Stage
+from fewmark.cohort.plan import Stage
+from fewmark.evaluation.results.findings import Findings
+from fewmark.evaluation.results.models import ModelResult
 from fewmark.metrics.estimate import Estimate
+from fewmark.models.catalogue import BEST_SINGLE, COMBINED, COVARIATES, MODELS, STACKED, record_of
+from fewmark.outcomes.binary.results import Performance
 from fewmark.report.charts import Rows, Series
 from fewmark.report.palette import Pen
-from fewmark.report.parts import Cell, Figure, Table, View
+from fewmark.report.parts import Cell, Figure, TextTable, View
 from fewmark.report.wording import ShortNames
 from fewmark.signature import Signature
 
-# Each model's title, and the number of the pen that it keeps in every report.
-KNOWN_MODELS = {
-    "signature": ("Signature", 0),
-    "lr": ("Logistic regression", 1),
-    "rf": ("Random forest", 2),
-    "xgb": ("XGBoost", 3),
-    "jury": ("Jury", 4),
-    "tabpfn": ("TabPFN", 5),
-    "tabicl": ("TabICL", 6),
+# The title and the pen of each result that is built on other models. A model's own are in its record.
+_DERIVED = {
     COVARIATES: ("Covariates alone", 7),
     COMBINED: ("Signature + covariates", 21),
     STACKED: ("Stacked", 12),
-    "tabpfn_ft": ("TabPFN, fine-tuned", 13),
-    "tabicl_ft": ("TabICL, fine-tuned", 14),
-    "best_single": ("Best single model", 15),
+    BEST_SINGLE: ("Best single model", 15),
 }
-_PHRASES = {
-    "signature": "the signature",
-    "lr": "logistic regression",
-    "rf": "the random forest",
-    "jury": "the jury",
-    STACKED: "the stacked model",
-    "best_single": "the best single model",
-}
+_PHRASES = {STACKED: "the stacked model", BEST_SINGLE: "the best single model"}
 
 Judged = dict[str, Performance]  # by model
 
 
 class Context:
-    def __init__(self, evaluation: Evaluation, show_ids: bool = False) -> None:
+    def __init__(self, evaluation: Findings, show_ids: bool = False) -> None:
         self.evaluation = evaluation
         self.show_ids = show_ids
         self.is_trained = evaluation.kind != "scores"
@@ -91,19 +78,27 @@ class Context:
         return control, case
 
     def title(self, model: str) -> str:
-        return KNOWN_MODELS.get(model, (model,))[0] if self.is_trained else self._short_model(model)
+        if not self.is_trained:
+            return self._short_model(model)
+        return _DERIVED[model][0] if model in _DERIVED else record_of(model).title
 
     def full_title(self, model: str) -> str:
         return self.title(model) if self.is_trained else model
 
     def phrase(self, model: str) -> str:
         """The model's name inside a sentence."""
-        return _PHRASES.get(model, self.title(model)) if self.is_trained else model
+        if not self.is_trained:
+            return model
+        return _PHRASES.get(model, self.title(model)) if model in _DERIVED else record_of(model).phrase
 
     def pen(self, model: str) -> Pen:
-        return Pen.numbered(
-            KNOWN_MODELS[model][1] if self.is_trained else [*self.evaluation.models].index(model)
-        )
+        place = [*self.evaluation.models].index(model)
+        if not self.is_trained:
+            return Pen.numbered(place)
+        if model in _DERIVED:
+            return Pen.numbered(_DERIVED[model][1])
+        # Users' own models share one record's pen, so each takes the next after it.
+        return Pen.numbered(record_of(model).pen + (0 if model in MODELS else place))
 
     def cell(self, model: str) -> Cell:
         return Cell(self.title(model), full=self.full_title(model), colour=self.pen(model).colour)
@@ -130,7 +125,7 @@ class Context:
         found = {name: getattr(model, stage) for name, model in self.evaluation.models.items()}
         return {name: performance for name, performance in found.items() if performance}
 
-    def by_stage(self, draw: Callable[["Context", Judged], Figure | Table | None]) -> list[View]:
+    def by_stage(self, draw: Callable[["Context", Judged], Figure | TextTable | None]) -> list[View]:
         """A view of each stage that `draw` finds something in."""
         bodies = {stage: draw(self, self.judged(stage)) for stage in self.stages}
         return [View(body, stage, self.stage_title(stage)) for stage, body in bodies.items() if body]

@@ -4,26 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from fewmark.cohort.scale import BY_TOTAL
-from fewmark.evaluation.results.models import COMBINED, COVARIATES
+from fewmark.cohort.units import BY_TOTAL
+from fewmark.models.catalogue import COMBINED, COVARIATES, record_of
 from fewmark.report.context import Context
-from fewmark.report.parts import Table
+from fewmark.report.parts import TextTable
 from fewmark.report.scorecard import term
 from fewmark.report.summary import rates
 from fewmark.report.wording import counted, decimal, given_percent, joined, p_statement, signed, with_interval
 from fewmark.settings import Settings
 
-# Models are named here, and not taken from their registry, as that imports scikit-learn.
-_BASELINES = {
-    "jury": "a jury of near-best signatures",
-    "lr": "logistic regression on standardised features",
-    "rf": "a random forest (100 trees of depth 5)",
-    "xgb": "XGBoost (100 rounds of depth 5, learning rate 0.1)",
-    "tabpfn": "TabPFN",
-    "tabpfn_ft": "fine-tuned TabPFN",
-    "tabicl": "TabICL",
-    "tabicl_ft": "fine-tuned TabICL",
-}
 _SEARCHES = {
     "auto": "The search averaged many boosting runs, each on random offers of features, and took the small "
     "integer-weighted score that imitates that average best, unless a shorter formula fitted clearly better; "
@@ -63,7 +52,7 @@ _SELECTIONS = {
 class Methods:
     paragraphs: list[str]
     results: str
-    sources: Table
+    sources: TextTable
     changed_settings: dict[str, str]
     default_settings: dict[str, str]
 
@@ -77,7 +66,7 @@ def methods(context: Context) -> Methods:
     return Methods(
         paragraphs=[text for sentences in parts if (text := " ".join(sentences))],
         results=" ".join(_results(context)),
-        sources=Table(["Role", "File", "Format", "SHA-256"], sources, n_text_columns=4),
+        sources=TextTable(["Role", "File", "Format", "SHA-256"], sources, n_text_columns=4),
         changed_settings={name: value for name, value in used.items() if value != defaults.get(name)},
         default_settings={name: value for name, value in used.items() if value == defaults.get(name)},
     )
@@ -93,7 +82,7 @@ def _design(context: Context) -> Iterator[str]:
     evaluation = context.evaluation
     cohort, everyone = evaluation.cohort, evaluation.cohort.labelled
     is_repeated = everyone.subjects < everyone.samples
-    subjects = f" from {counted(everyone.subjects, 'subject')}" * is_repeated
+    subjects = f" from {counted(everyone.subjects, 'subject')}" if is_repeated else ""
     what = {"features": f" and {counted(cohort.n_features, 'feature')}"}.get(evaluation.kind, "")
     yield (
         f"We analysed {counted(everyone.samples, 'sample')}{subjects} ({counted(everyone.cases, 'case')}, "
@@ -111,13 +100,14 @@ def _design(context: Context) -> Iterator[str]:
             f"The {counted(len(evaluation.models), 'score')} had been computed beforehand and no "
             "model was trained."
         )
-        yield "A sample without a score was left out for that score." * (cohort.n_missing > 0)
+        if cohort.n_missing:
+            yield "A sample without a score was left out for that score."
         return
     rows = f"the other {cohort.development.samples:,} samples" if held else "all samples, with no holdout"
     yield f"Models were compared by stratified {cohort.n_folds}-fold cross-validation on {rows}."
     if is_repeated:
         yield "All samples of a subject stayed on one side of every split."
-    filling = ", including the filling of missing values with training medians," * (cohort.n_missing > 0)
+    filling = ", including the filling of missing values with training medians," if cohort.n_missing else ""
     yield f"Every step that learns from data{filling} was repeated inside each fold."
 
 
@@ -134,14 +124,15 @@ def _models(context: Context) -> Iterator[str]:
     if evaluation.kind != "features":
         return
     yield from _signature(context)
-    if others := [_BASELINES[name] for name in evaluation.models if name in _BASELINES]:
+    records = [record_of(name) for name in evaluation.models if name not in (COVARIATES, COMBINED)]
+    if others := [record.description for record in records if record.description]:
         yield f"{'On the same folds we' if context.signature else 'We'} fitted {joined(others)}."
-    if weighted := [context.phrase(name) for name in evaluation.models if name in ("lr", "rf", "xgb")]:
+    if weighted := [record.phrase for record in records if record.is_balanced]:
         yield (
             f"Classes were weighted equally in {joined(weighted)}, and probabilities then corrected to the "
             "training prevalence."
         )
-    if any(name.startswith("tab") for name in evaluation.models) and settings["max_gpu_features"]:
+    if any(record.is_foundation for record in records) and settings["max_gpu_features"]:
         yield (
             f"Foundation models were given at most {settings['max_gpu_features']} features, "
             "chosen inside each fold."
@@ -159,7 +150,7 @@ def _models(context: Context) -> Iterator[str]:
             f"({evaluation.ablation.n_inner_folds} inner folds)."
         )
     if COVARIATES in evaluation.models:
-        combined = ", alone and stacked with the signature" * (COMBINED in evaluation.models)
+        combined = ", alone and stacked with the signature" if COMBINED in evaluation.models else ""
         yield f"A logistic regression on {joined(evaluation.covariates)} was evaluated{combined}."
     if unfinished := [*evaluation.failed, *evaluation.skipped]:
         yield f"Requested but not completed: {joined(map(context.title, unfinished))}."
@@ -170,7 +161,9 @@ def _signature(context: Context) -> Iterator[str]:
     if signature is None:
         return
     yield f"We searched for a signature of at most {counted(settings['max_features'], 'feature')}."
-    are_abundances = signature.scale != "other" if settings["abundances"] is None else settings["abundances"]
+    are_abundances = (
+        signature.scale.is_abundance if settings["abundances"] is None else settings["abundances"]
+    )
     limits = [
         f"{name} {settings[name]:g}" for name in ("min_prevalence", "min_mean") if settings[name] is not None
     ]
@@ -211,7 +204,7 @@ def _statistics(context: Context) -> Iterator[str]:
     ]
     yield f"95% intervals of the AUC come from 1,000 stratified bootstrap draws ({'; '.join(methods)})."
     is_repeated = evaluation.cohort.labelled.subjects < evaluation.cohort.labelled.samples
-    allowance = ", on an effective sample size that allows for repeated samples" * is_repeated
+    allowance = ", on an effective sample size that allows for repeated samples" if is_repeated else ""
     yield f"Proportions have Clopper-Pearson intervals{allowance}."
     tests = {
         "DeLong": "DeLong’s test",
@@ -220,12 +213,12 @@ def _statistics(context: Context) -> Iterator[str]:
     if used := list(dict.fromkeys(tests[pair.difference.method] for pair in evaluation.comparisons)):
         yield f"AUCs were compared by {' or '.join(used)}, without correction for multiplicity."
     if aims := [given_percent(one.target) for one in lead.cv.locked]:
-        formulas = [context.phrase(name) for name in ("signature", "jury") if name in evaluation.models]
+        formulas = [context.phrase(name) for name in evaluation.models if record_of(name).is_formula]
         own = f" (except for {joined(formulas)})" if formulas and context.is_trained else ""
         yield (
             f"Headline thresholds were set by Youden’s index{own}, and further ones to aim at {joined(aims)} "
             "specificity; each fold was judged with thresholds from the other folds"
-            f"{', and the holdout with those of the development set' * bool(lead.holdout)}."
+            f"{', and the holdout with those of the development set' if lead.holdout else ''}."
         )
     yield from _further(context)
 

@@ -12,9 +12,9 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from fewmark.evaluation.results.evaluation import Evaluation
-from fewmark.evaluation.results.models import STACKED
-from fewmark.evaluation.results.scoreboard import Scoreboard
+from fewmark.evaluation.results.findings import Findings
+from fewmark.evaluation.results.scoreboard import ScoreboardFindings
+from fewmark.models.catalogue import STACKED
 from fewmark.report.context import Context
 from fewmark.report.drawing import TEMPLATE
 from fewmark.report.methods import methods
@@ -49,7 +49,7 @@ def sections(context: Context) -> list[Section]:
     return [section for section in found if section.panels]
 
 
-def render_report(evaluation: Evaluation, settings: ReportSettings) -> str:
+def render_report(evaluation: Findings, settings: ReportSettings) -> str:
     """report.html: one file that needs no network."""
     context = Context(evaluation, settings.show_ids)
     return _page(
@@ -65,7 +65,9 @@ def render_report(evaluation: Evaluation, settings: ReportSettings) -> str:
     )
 
 
-def render_scoreboard(scoreboard: Scoreboard, settings: ReportSettings, links: Mapping[str, str]) -> str:
+def render_scoreboard(
+    scoreboard: ScoreboardFindings, settings: ReportSettings, links: Mapping[str, str]
+) -> str:
     """The top page of a run over several tables. `links` gives each table's report, and that of "stacked"."""
     found = [Section("scoreboard", "Scoreboard", board.panels(scoreboard, links))]
     stacked = Context(scoreboard.stacked) if scoreboard.stacked else None
@@ -83,7 +85,7 @@ def render_scoreboard(scoreboard: Scoreboard, settings: ReportSettings, links: M
     )
 
 
-def summary_html(evaluation: Evaluation) -> str:
+def summary_html(evaluation: Findings) -> str:
     """The first screen as a small fragment without scripts or a style sheet, for notebooks."""
     context = Context(evaluation)
     template = _templates().get_template("notebook.html")

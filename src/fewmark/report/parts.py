@@ -59,7 +59,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     header: Sequence[str]
     rows: Sequence[Sequence[Cell | str]]
     n_text_columns: int = 1  # these come first; the rest hold numbers
@@ -73,7 +73,7 @@ class Table:
 class View:
     """`key` and `label` tell it from its panel's other views."""
 
-    body: Figure | Table
+    body: Figure | TextTable
     key: str = ""
     label: str = ""
     note: str = ""

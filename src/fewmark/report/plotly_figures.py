@@ -2,7 +2,7 @@
 
 from plotly import graph_objects
 
-from fewmark.evaluation.results.evaluation import Evaluation
+from fewmark.evaluation.results.findings import Findings
 from fewmark.report.context import Context
 from fewmark.report.drawing import TEMPLATE, plain
 from fewmark.report.page import sections
@@ -10,12 +10,30 @@ from fewmark.report.palette import painted, palette
 from fewmark.report.parts import Figure
 from fewmark.settings.declare import validated
 from fewmark.settings.report import ReportSettings
+from fewmark.settings.usage import documents, options_of
 
 
+@documents(options_of("theme", "cvd_safe"))
 def figures(
-    evaluation: Evaluation, *, theme: str = "dark", cvd_safe: bool = False
-) -> dict[str, graph_objects.Figure]:
-    """Each figure of the report by name, such as "scores", "roc/holdout" or "beeswarm/rf"."""
+    evaluation: Findings, *, theme: str = "dark", cvd_safe: bool = False
+) -> dict[str, "graph_objects.Figure"]:
+    """The report's figures, to show or to change.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        What to draw.
+    {settings}
+
+    Returns
+    -------
+    dict of str to plotly.graph_objects.Figure
+        By name, such as "scores", "roc/holdout" or "beeswarm/rf".
+
+    Examples
+    --------
+    >>> figures(evaluate(X, y))["roc/holdout"].show()  # doctest: +SKIP
+    """
     settings = validated(ReportSettings, theme=theme, cvd_safe=cvd_safe)
     colours = palette(settings.theme, settings.cvd_safe)
     return {
@@ -27,7 +45,7 @@ def figures(
     }
 
 
-def _titled(figure: Figure, title: str, colours: dict[str, str]) -> graph_objects.Figure:
+def _titled(figure: Figure, title: str, colours: dict[str, str]) -> "graph_objects.Figure":
     heading = {
         "text": plain(title),
         "x": 0,

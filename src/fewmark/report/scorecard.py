@@ -55,7 +55,9 @@ def scorecard(context: Context) -> Scorecard | None:
         Line(
             entry=entry,
             short=context.short(entry.feature),
-            condition=entry.steps[-1].condition.removeprefix("x ") * (signature.data_type in ("prev", "cut")),
+            condition=entry.steps[-1].condition.removeprefix("x ")
+            if signature.data_type in ("prev", "cut")
+            else "",
             weight=entry.side or f"{entry.coefficient:+d}".replace("-", "−"),
             bar=round(100 * abs(entry.coefficient) / heaviest, 1),
             place=places.index(entry.feature),
@@ -81,7 +83,7 @@ def _rule(signature: Signature) -> str:
 
 
 def _unit(signature: Signature) -> str:
-    if signature.scale == "other":
+    if not signature.scale.is_abundance:
         return "Type each value in the units of the training table."
     return "Type each value as a fraction of the whole sample (0.012 for 1.2%), and 0 for an absent feature."
 
@@ -93,7 +95,7 @@ def _calculator(signature: Signature, result: SignatureResult) -> Json:
         {
             "coefficient": coefficient,
             "transform": {"kind": type(transform).__name__, **asdict(transform)},
-            "fill": signature.profiles[name].fill if signature.profiles else None,
+            "fill": signature.scale.profiles[name].fill if signature.scale.profiles else None,
             "case": _median(features[name].cases),
             "control": _median(features[name].controls),
         }
@@ -103,7 +105,7 @@ def _calculator(signature: Signature, result: SignatureResult) -> Json:
     return {
         "terms": terms,
         "isRatio": signature.language == "ratio",
-        "areFractions": signature.scale != "other",
+        "areFractions": signature.scale.is_abundance,
         "epsilon": signature.epsilon,
         "threshold": signature.threshold,
         "interval": signature.interval,

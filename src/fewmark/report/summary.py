@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from fewmark.evaluation.results.models import Performance, Stage
+from fewmark.cohort.plan import Stage
 from fewmark.metrics.difference import Difference
 from fewmark.metrics.estimate import Estimate
 from fewmark.metrics.operating import OperatingPoint
+from fewmark.outcomes.binary.results import Performance
 from fewmark.report import wording
 from fewmark.report.context import Context
 from fewmark.report.parts import Cell

@@ -3,22 +3,22 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import overload
 
-from fewmark._compile import bare_kernel, summing_kernel
+from fewmark._compile import Array, bare_kernel, summing_kernel
+from fewmark.outcomes.protocols import Loss
 from fewmark.search._operators import below
-from fewmark.signature._workspace import Array
 
 _LEARNING_RATE = 0.3
 _LONGEST_STEP = 0.5
-_ONE = np.float32(1)
+_BARE: Any = {"_nrt": False}
 
 
 class Boosting(NamedTuple):
-    """`values` (features, samples) is standardised. It, `labels` and `weights` are float32."""
+    """`values` (features, samples) is standardised. It is float32."""
 
     values: Array
-    labels: Array
-    weights: Array
+    loss: Loss
     subjects: Array  # empty where each sample is its own
     draws: Array
     n_offered: int
@@ -27,14 +27,14 @@ class Boosting(NamedTuple):
 
 @bare_kernel
 def boost(task: Boosting, seeds: Array, work: Array, out: Array) -> None:
-    """One logistic boosting run for each seed; its coefficients are added to its row of `out`."""
-    logits, residuals, curvatures = work[0], work[1], work[2]
+    """One boosting run for each seed; its coefficients are added to its row of `out`."""
+    scores, residuals, curvatures = work[0], work[1], work[2]
     for run in range(len(seeds)):
         state = seeds[run : run + 1]
-        for sample in range(len(logits)):
-            logits[sample] = 0
+        for sample in range(len(scores)):
+            scores[sample] = 0
         for _ in range(task.n_steps):
-            shift = _centred_residuals(task.labels, task.weights, logits, residuals, curvatures)
+            shift = _gradient(task.loss, scores, residuals, curvatures)
             feature, gradient = 0, 0.0
             for _ in range(task.n_offered):
                 offered = task.draws[below(state, len(task.draws))]
@@ -44,29 +44,19 @@ def boost(task: Boosting, seeds: Array, work: Array, out: Array) -> None:
             column = task.values[feature]
             step = np.float32(_step(column, gradient, task.subjects, residuals, curvatures, work[3]))
             out[run, feature] += step
-            for sample in range(len(logits)):
-                logits[sample] += shift + step * column[sample]
+            for sample in range(len(scores)):
+                scores[sample] += shift + step * column[sample]
 
 
-@summing_kernel
-def _centred_residuals(
-    labels: Array, weights: Array, logits: Array, residuals: Array, curvatures: Array
-) -> Any:
-    """The loss's residuals and curvatures after a Newton step on the intercept, which is returned."""
-    residual = curvature = np.float32(0)
-    for i in range(len(logits)):
-        # (1 - x/256)^256 is exp(-x) closely enough here, and it vectorises.
-        odds = _ONE - min(max(logits[i], np.float32(-12)), np.float32(12)) * np.float32(1 / 256)
-        for _ in range(8):
-            odds *= odds
-        chance = _ONE / (_ONE + odds)
-        residuals[i], curvatures[i] = weights[i] * (labels[i] - chance), weights[i] * chance * (_ONE - chance)
-        residual += residuals[i]
-        curvature += curvatures[i]
-    shift = min(max(residual / curvature, -_ONE), _ONE)
-    for i in range(len(logits)):
-        residuals[i] -= shift * curvatures[i]
-    return shift
+def _gradient(loss: Loss, scores: Array, residuals: Array, curvatures: Array) -> float:
+    raise NotImplementedError("Only kernels call this")
+
+
+@overload(_gradient, jit_options=_BARE, strict=False)
+def _gradient_of(loss: Any, scores: Any, residuals: Any, curvatures: Any) -> Any:
+    """Choose the loss's own kernel while compiling. A kernel passed as an argument could not be cached."""
+    gradient = loss.instance_class.gradient
+    return lambda loss, scores, residuals, curvatures: gradient(loss, scores, residuals, curvatures)
 
 
 @summing_kernel

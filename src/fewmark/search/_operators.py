@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewmark._compile import bare_kernel
-from fewmark.signature._fitness_kernels import coefficient_of, feature_of
-from fewmark.signature._workspace import Array, wide
+from fewmark._compile import Array, bare_kernel, wide
+from fewmark.signature._score_kernels import coefficient_of, feature_of
 from fewmark.signature.languages import LARGEST_COEFFICIENT
 
 BIN, TER, RATIO, POW2 = range(4)
@@ -204,12 +203,9 @@ def breed(
     `parents[i]` is two rows to cross, one row twice to copy, or -1 for a random model in the row's niche.
     """
     for index in range(len(rows)):
-        row, state, mother, father = (
-            rows[index],
-            seeds[index : index + 1],
-            parents[index, 0],
-            parents[index, 1],
-        )
+        row = rows[index]
+        state = seeds[index : index + 1]
+        mother, father = parents[index, 0], parents[index, 1]
         child = genes[row]
         niches[row] = niches[row] if mother < 0 else niches[mother]
         language = space.niche_language[niches[row]]

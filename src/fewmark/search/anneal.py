@@ -5,16 +5,27 @@ import numpy as np
 from fewmark.search.problem import Choice, Problem, Seen
 from fewmark.search.strategy import Strategy, breed, grown, moves_in, spawn
 from fewmark.settings.search import AnnealSettings
+from fewmark.settings.usage import documents, fields_of
 from fewmark.signature.population import Population, unpack
 
 _MOST_NEIGHBOURS = 4000
 
 
+@documents(fields_of(AnnealSettings))
 class Anneal(AnnealSettings, Strategy):
     """Chains of small random moves that accept a loss less often as they cool.
 
     The best model of each niche then climbs until no drop, and no addition or swap of a well-ranked feature,
     improves it.
+
+    Parameters
+    ----------
+    {settings}
+
+    Examples
+    --------
+    >>> Anneal(steps=200)
+    Anneal(steps=200)
     """
 
     declaration = AnnealSettings

@@ -2,20 +2,20 @@
 
 from dataclasses import dataclass
 from functools import reduce
-from math import comb, log, sqrt
+from math import comb, log
 from operator import add
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fewmark.outcomes.protocols import METRIC
 from fewmark.search.beam import Beam
 from fewmark.search.consensus import Consensus
 from fewmark.search.problem import Choice, Problem
 from fewmark.search.strategy import Strategy, moves_in
 from fewmark.settings.search import AutoSettings
 from fewmark.settings.signature import DataType
-from fewmark.signature._fitness_kernels import AUC
+from fewmark.settings.usage import documents, fields_of
 from fewmark.signature.population import Population, unpack
 
 _SAFEST_DATA_TYPES = ("rank", "log", "zscore", "cut", "prev", "raw")
@@ -25,7 +25,7 @@ _FEW_ENOUGH_TO_TRY_ALL = 100_000
 _AS_GOOD = 0.001
 _LUCK = 0.5
 _COST_OF_DOUBT = 0.001
-_SATURATED_AUC = 0.995
+_SATURATED = 0.995
 _SHORTLIST, _SHORT = 12, 8
 _RIVALS = 30
 
@@ -37,7 +37,7 @@ class _Path:
     consensus: Consensus
     models: Population
     row: int
-    auc: float
+    metric: float
 
     @property
     def model(self) -> Population:
@@ -56,12 +56,22 @@ class _Path:
         return set(unpack(self.models.model(self.row))[0].tolist())
 
 
+@documents(fields_of(AutoSettings))
 class Auto(AutoSettings, Strategy):
     """Averages many boosting runs into a stable consensus, and returns the signature that imitates it best.
 
     The safest niche on offer, by default pow2 on ranks, stands unless a simpler niche does as well, or a
     short formula fits so much better that chance cannot explain it. Where few models are possible, all are
     tried.
+
+    Parameters
+    ----------
+    {settings}
+
+    Examples
+    --------
+    >>> Auto(runs=100)
+    Auto(runs=100)
     """
 
     declaration = AutoSettings
@@ -99,7 +109,8 @@ class Auto(AutoSettings, Strategy):
             consensuses = [Consensus.learn(problem, niches[0], n_runs, is_offered) for is_offered in budgets]
             for niche in niches:
                 found = [path for consensus in consensuses if (path := _path(problem, consensus, niche))]
-                paths += [max(found, key=lambda path: path.fit)] if found else []
+                if found:
+                    paths.append(max(found, key=lambda path: path.fit))
         return paths
 
     def _variants(self, problem: Problem, path: _Path) -> Population:
@@ -130,30 +141,28 @@ def _path(problem: Problem, consensus: Consensus, niche: int) -> _Path | None:
     if not len(allowed):
         return None
     models, fidelity = models[allowed], fidelity[allowed]
-    aucs = problem.score(models)[:, AUC]
-    # Training AUC is jagged along the path and may reach 1 early; the AUC that fidelity implies does neither.
-    normal = NormalDist()
-    separation = normal.inv_cdf(float(np.clip(aucs.max(), 0.6, 0.97))) / max(fidelity.max(), 1e-9)
-    merit = models.fits - aucs + [normal.cdf(separation * share) for share in fidelity]
+    metrics = problem.score(models)[:, METRIC]
+    # The training metric is jagged along the path and may saturate early; the implied one does neither.
+    merit = models.fits - metrics + problem.objective.implied_metrics(metrics.max(), fidelity)
     doubts = [
         problem.candidates.false_discovery_rates[unpack(models.model(row))[0]].sum()
         for row in range(len(models))
     ]
     row = int(np.argmax(merit - _COST_OF_DOUBT * np.array(doubts)))
-    return _Path(consensus, models, row, float(aucs[row]))
+    return _Path(consensus, models, row, float(metrics[row]))
 
 
 def _simplest_as_good(problem: Problem, paths: list[_Path]) -> _Path:
     safest = paths[0]
 
     # The best of a dozen training fits is partly luck, in proportion to their standard error.
-    luck = _LUCK * sqrt(safest.auc * (1 - safest.auc) / problem.n_subjects)
+    luck = _LUCK * problem.objective.standard_error(safest.metric)
 
     def is_as_good(path: _Path) -> bool:
         if path.features <= safest.features and len(path.features) <= _SHORT:
             return path.fit >= safest.fit - _AS_GOOD
         # Cuts are chosen on the labels, which flatters their fit; and near-perfect fits tell nothing apart.
-        is_comparable = problem.niches[path.niche].data_type != "cut" and safest.auc < _SATURATED_AUC
+        is_comparable = problem.niches[path.niche].data_type != "cut" and safest.metric < _SATURATED
         return path is safest or (is_comparable and path.fit - luck >= safest.fit - _AS_GOOD)
 
     good = [path for path in paths if is_as_good(path)]
@@ -162,7 +171,7 @@ def _simplest_as_good(problem: Problem, paths: list[_Path]) -> _Path:
 
 
 def _convincing_short_model(problem: Problem, path: _Path) -> Population | None:
-    """A short formula that, with the cost of naming its features, describes the labels in fewer nats."""
+    """A short formula that, with the cost of naming its features, describes the outcomes in fewer nats."""
     shortlist = path.consensus.pool[: max(_SHORTLIST, problem.space.n_required)]
     beam, leaders = Beam(width=3, max_models=200), []
     for niche in range(len(problem.niches)):
@@ -172,21 +181,13 @@ def _convincing_short_model(problem: Problem, path: _Path) -> Population | None:
     models = reduce(add, leaders)
     models = models[problem.fingerprints(models) != 0]
     per_feature = np.array([_nats_per_feature(problem, niche) for niche in range(len(problem.niches))])
-    lengths = _nats_of_labels(problem, models.fits) + models.sizes * per_feature[models.niches]
-    if not len(models) or lengths.min() >= _nats_of_labels(problem, np.array(path.fit)):
+    lengths = problem.objective.nats(models.fits) + models.sizes * per_feature[models.niches]
+    if not len(models) or lengths.min() >= problem.objective.nats(np.array(path.fit)):
         return None
     return models[[lengths.argmin()]]
 
 
 def _nats_per_feature(problem: Problem, niche: int) -> float:
     options = len(moves_in(problem, niche)) / len(problem.candidates.names)
-    cuts = len(problem.labels) if problem.niches[niche].data_type == "cut" else 1
+    cuts = len(problem.subjects) if problem.niches[niche].data_type == "cut" else 1
     return log(len(problem.candidates.statistics) * options * cuts)
-
-
-def _nats_of_labels(problem: Problem, fits: NDArray[np.float64]) -> NDArray[np.float64]:
-    """What the labels cost to describe given a score of this AUC, close to its value for normal scores."""
-    share = problem.labels.mean()
-    entropy = -share * log(share) - (1 - share) * log(1 - share)
-    error = np.clip(1 - fits, 0, 0.5)
-    return problem.n_subjects * entropy * (4 * error * (1 - error)) ** 0.55

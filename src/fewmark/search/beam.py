@@ -10,17 +10,28 @@ from numpy.typing import NDArray
 from fewmark.search.problem import Choice, Problem, Seen
 from fewmark.search.strategy import Strategy, grown, moves_in
 from fewmark.settings.search import BeamSettings
+from fewmark.settings.usage import documents, fields_of
 from fewmark.signature.languages import COEFFICIENTS
 from fewmark.signature.population import Population, unpack
 
 Genes = NDArray[np.int32]
 
 
+@documents(fields_of(BeamSettings))
 class Beam(BeamSettings, Strategy):
     """Searches each niche by size, without randomness.
 
     `forward` adds one feature to each of the best models. `exhaustive` keeps the signed features of the best
     models, as many as `max_models` allows, and tries every subset of them.
+
+    Parameters
+    ----------
+    {settings}
+
+    Examples
+    --------
+    >>> Beam(width=5)
+    Beam(width=5)
     """
 
     declaration = BeamSettings

@@ -1,47 +1,51 @@
-"""`SignatureClassifier`: the scikit-learn face of the search."""
+"""`SignatureClassifier` and `JuryClassifier`: the scikit-learn face of the search."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Protocol, Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from fewmark.cohort.scale import choose_scale, detect_scale, markers_on_scale
-from fewmark.cohort.splits import assign_folds, most_folds
-from fewmark.cohort.table import Table
-from fewmark.search import validation
-from fewmark.search.family import Family
-from fewmark.search.job import Found, Job, Sample
-from fewmark.search.workers import Workers
-from fewmark.settings.signature import SignatureSettings
-from fewmark.signature.calibration import Calibration, ScoreScale, calibrate
-
-Values = NDArray[np.float64]
+from fewmark.cohort.scale import Scale, ScaledTable
+from fewmark.cohort.table import Table, TableLike, as_table
+from fewmark.metrics.estimate import Flags, Floats, Positions
+from fewmark.search import estimator_checks as checks
+from fewmark.settings.signature import JurySettings, Normalize, SignatureSettings
+from fewmark.settings.usage import documents, options_of
 
 
-class Scorer(Protocol):
-    def score(self, X: Any) -> Values: ...
-
-
+@documents(options_of("signature"))
 @dataclass(kw_only=True, eq=False, repr=False)
 class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
     """Finds a signature of a few features. The greater of the two labels, `classes_[1]`, is the case.
 
-    The parameters are those of `SignatureSettings`, with `random_state` and `n_jobs`.
-    `X` may have gaps. `predict` follows the signature's threshold, which is not probability 0.5.
+    `X` may have gaps. `predict` follows the signature's threshold, which is not probability 0.5. New tables
+    are put on the training scale or refused, and the methods take `normalize`, as those of `Signature` do.
+
+    Parameters
+    ----------
+    {settings}
+    random_state : int, RandomState or None, default=42
+        Seed of every random choice.
+    n_jobs : int or None, default=-1
+        Threads; -1 for every core.
 
     Attributes
     ----------
-    signature_ : the chosen `Signature`.
-    family_ : the near-best signatures, the chosen one first.
-    by_size_ : the signature of each size up to 30, and of every tenth size beyond.
-    preselection_ : the features that passed preselection, with direction and significance.
-    n_evaluated_ : candidates really scored by the search on all rows.
-    mean_size_evaluated_ : their mean number of features.
+    signature_ : Signature
+        The chosen one.
+    family_ : Family
+        The near-best signatures, the chosen one first.
+    by_size_ : dict of int to Signature
+        The signature of each size up to 30, and of every tenth size beyond.
+    preselection_ : DataFrame
+        The features that passed preselection, with direction and significance.
+    n_evaluated_, mean_size_evaluated_ : int, float
+        The candidates really scored by the search on all rows, and their mean number of features.
 
     Examples
     --------
@@ -54,101 +58,102 @@ class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
     random_state: Any = 42
     n_jobs: int | None = -1
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Search on these rows. `groups` names each row's subject.
+    def fit(self, X: TableLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Search on these rows. `groups` names each row's subject; copies of a row count as one subject.
 
         Ctrl-C is passed on, but first the estimator is fitted with the best signature so far.
         """
-        settings, strategy = validation.checked_settings(self)
-        table, labels, subjects = validation.training_data(self, X, y, groups)
-        scale = choose_scale(table, settings.normalize)
-        if settings.abundances is None:
-            is_abundance = scale != "other" or detect_scale(table) != "other"
-            settings = replace(settings, abundances=is_abundance)
-        sample = Sample.in_canonical_order(markers_on_scale(table, scale), labels, subjects)
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        self._table_facts = scale, table.shape[1], (str(self.classes_[0]), str(self.classes_[1]))
+        jury = self if isinstance(self, JurySettings) else None
+        searcher = checks.checked_search(self, self.search or "auto", jury)
         self.__dict__.pop("signature_", None)
-        with Workers(self.n_jobs) as workers:
-            job, unseen = Job(sample.table, settings, strategy, workers), None
-            try:
-                job.run(sample, seed, is_main=True)
-                unseen = self._unseen_scores(job, sample, seed)
-            finally:
-                if found := job.found():
-                    scores = self._scorer(found).score(sample.table)
-                    self._adopt(found, calibrate(scores, sample.labels, unseen, sample.n_subjects))
+        table, design = checks.training_data(self, X, y, groups)
+        scale = Scale.learn(table, searcher.settings.normalize)
+        seed = checks.search_seed(self.random_state)
+        self._found = found = searcher.discover(scale.markers(table), design, scale, seed, self.n_jobs)
+        self.signature_ = found.signature
+        self.family_ = found.family
+        self.by_size_ = found.by_size
+        self.preselection_ = found.preselection
+        self.n_evaluated_ = found.n_evaluated
+        self.mean_size_evaluated_ = found.mean_size_evaluated
+        if found.jury:
+            self.jury_ = found.jury
+        if found.is_interrupted:
+            raise KeyboardInterrupt
         return self
 
-    def decision_function(self, X: Any) -> Values:
+    def decision_function(self, X: TableLike, *, normalize: Normalize = "auto") -> Floats:
         """The score less the threshold."""
-        table = self._table(X)
-        return self.signature_.score(table) - (self.signature_.threshold or 0.0)
+        table = self._on_scale(X, normalize)
+        return self._found.margin(table)
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        is_case = self.decision_function(X) >= 0
+    def predict(self, X: TableLike, *, normalize: Normalize = "auto") -> NDArray[Any]:
+        """One of the two labels for each row, even where `call` is undecided."""
+        is_case = self.decision_function(X, normalize=normalize) >= 0
         return self.classes_[is_case.astype(int)]
 
-    def predict_proba(self, X: Any) -> Values:
-        table = self._table(X)
-        probability = self.calibration_(self._fitted_scorer().score(table))
+    def predict_proba(self, X: TableLike, *, normalize: Normalize = "auto") -> Floats:
+        """(samples, 2): the probability of each of `classes_`, at the training prevalence."""
+        table = self._on_scale(X, normalize)
+        probability = self._found.probability(table)
         return np.column_stack([1 - probability, probability])
 
-    def call(self, X: Any) -> NDArray[np.int8]:
+    def call(self, X: TableLike, *, normalize: Normalize = "auto") -> NDArray[np.int8]:
         """The three-way call: 0 for `classes_[0]`, 1 for `classes_[1]`, and 2 for undecided."""
-        table = self._table(X)
-        return self.signature_.call(table)
+        table = self._on_scale(X, normalize)
+        return self._found.call(table)
 
-    def permutation_importance(self, X: Any, y: Any, n_permutations: int = 100) -> pd.Series:
+    def get_support(self, indices: bool = False) -> Flags | Positions:
+        """Which of the training columns the prediction uses: a mask or, with `indices`, their positions."""
+        check_is_fitted(self)
+        unnamed = as_table(np.empty((0, self.n_features_in_))).features
+        is_used = pd.Index(getattr(self, "feature_names_in_", unnamed)).isin(self._found.scale.profiles)
+        return np.flatnonzero(is_used) if indices else is_used
+
+    def permutation_importance(self, X: TableLike, y: ArrayLike, n_permutations: int = 100) -> pd.Series:
         """The mean loss of AUC on these rows when a feature is shuffled, over the family."""
         table = self._table(X)
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        return self.family_.permutation_importance(
-            table, validation.known_labels(self, X, table, y), n_permutations, seed
-        )
+        outcome = checks.known_outcome(self, X, table, y)
+        seed = checks.search_seed(self.random_state)
+        return self.family_.permutation_importance(table, outcome, n_permutations, seed)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "signature_")
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
-    def _table(self, X: Any) -> Table:
+    def _table(self, X: TableLike) -> Table:
         check_is_fitted(self)
-        return validation.new_data(self, X)
+        return checks.new_data(self, X)
 
-    def _scorer(self, found: Found) -> Scorer:
-        """What the probabilities are a function of."""
-        return found.family[0]
+    def _on_scale(self, X: TableLike, normalize: Normalize) -> ScaledTable:
+        table = self._table(X)
+        scale = self._found.scale
+        return scale.read(table, list(scale.profiles), normalize)
 
-    def _fitted_scorer(self) -> Scorer:
-        return self.signature_
 
-    def _unseen_scores(self, job: Job, sample: Sample, seed: int) -> Values | None:
-        """Each row's score, on the common scale, from a search that left it out."""
-        if not job.settings.calibration_folds or most_folds(sample.labels, sample.subjects) < 3:
-            return None
-        folds = assign_folds(sample.labels, sample.subjects, job.settings.calibration_folds, seed)
-        unseen = np.zeros(len(folds))
-        for fold in range(folds.max() + 1):
-            training = sample.take(folds != fold)
-            # Rows whose search finds nothing stay at the centre of the scale: nothing is known about them.
-            if found := job.try_run(training, seed + 1 + fold):
-                scores = self._scorer(found).score(sample.table)
-                unseen[folds == fold] = ScoreScale.of(scores[folds != fold])(scores[folds == fold])
-        return unseen if unseen.any() else None
+@documents(options_of("signature", "jury"))
+@dataclass(kw_only=True, eq=False, repr=False)
+class JuryClassifier(JurySettings, SignatureClassifier):
+    """A `SignatureClassifier` whose predictions are those of a jury of its family, `jury_`.
 
-    def _adopt(self, found: Found, calibration: Calibration) -> None:
-        family = [member.for_table(*self._table_facts) for member in found.family]
-        self.calibration_ = calibration
-        self.by_size_ = {size: model.for_table(*self._table_facts) for size, model in found.by_size.items()}
-        self.preselection_ = found.preselection
-        self.n_evaluated_, self.mean_size_evaluated_ = found.n_evaluated, found.mean_size_evaluated
-        self.signature_ = replace(family[0], calibration=self._signature_calibration())
-        self.family_ = Family([self.signature_, *family[1:]])
+    Its score is the share of case votes, and `call` gives 2 where it abstains.
 
-    def _signature_calibration(self) -> Calibration | None:
-        return self.calibration_
+    Parameters
+    ----------
+    {settings}
+    random_state : int, RandomState or None, default=42
+        Seed of every random choice.
+    n_jobs : int or None, default=-1
+        Threads; -1 for every core.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"marker": [1, 2, 3, 7, 8, 9], "noise": [5, 1, 4, 2, 6, 3]})
+    >>> JuryClassifier().fit(X, [0, 0, 0, 1, 1, 1]).predict(X)
+    array([0, 0, 0, 1, 1, 1])
+    """

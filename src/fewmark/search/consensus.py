@@ -77,9 +77,8 @@ class Consensus:
         kernels.imitate(self._gram, target, options, n_required, language == "ratio", work, path)
         spread = np.einsum("ki,ki->k", np.einsum("ki,ij->kj", path, self._gram), path)
         fidelity = (path * target).sum(axis=1) / np.sqrt(spread * norm + 1e-300)
-        return Population.of(
-            [(niche, self._genes(weights)) for weights in path], self.problem.width
-        ), fidelity
+        models = [(niche, self._genes(weights)) for weights in path]
+        return Population.of(models, self.problem.width), fidelity
 
     def _target(self, coefficients: Values) -> tuple[Values, float]:
         """The consensus' covariance with each feature of the pool, and its own variance."""
@@ -97,19 +96,18 @@ class Consensus:
 def _boosting(
     problem: Problem, values: NDArray[np.float32], is_offered: NDArray[np.bool_]
 ) -> kernels.Boosting:
-    labels, candidates = problem.labels, problem.candidates
-    subjects = subject_codes(problem.subjects, len(labels))
+    candidates = problem.candidates
+    subjects = subject_codes(problem.subjects, len(problem.subjects))
+    n_subjects = int(subjects.max()) + 1
     # Repeats of a subject are worth more than one sample, and less than as many subjects.
     weights = 1 / np.sqrt(np.bincount(subjects))[subjects]
-    weights /= 2 * np.bincount(labels, weights)[labels]
     # Features with evidence of their own are offered more, yet all get a turn: some help only in company.
     appeal = candidates.priors * (0.03 + (1 - candidates.false_discovery_rates) ** 4) * is_offered
     return kernels.Boosting(
         values=values,
-        labels=labels.astype(np.float32),
-        weights=weights.astype(np.float32),
-        subjects=subjects if problem.n_subjects < len(labels) else subjects[:0],
+        loss=problem.objective.loss(weights),
+        subjects=subjects if n_subjects < len(subjects) else subjects[:0],
         draws=weighted_draws(appeal),
         n_offered=ceil(sqrt(max(is_offered.sum(), 1)) / 2),
-        n_steps=max(80, min(problem.n_subjects // 4, 300), 4 * min(problem.space.max_size, 50)),
+        n_steps=max(80, min(n_subjects // 4, 300), 4 * min(problem.space.max_size, 50)),
     )

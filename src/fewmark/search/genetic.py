@@ -7,15 +7,26 @@ from fewmark.errors import FewmarkError
 from fewmark.search.problem import Choice, Problem, Seen
 from fewmark.search.strategy import NO_MUTATION, Strategy, breed, spawn
 from fewmark.settings.search import GeneticSettings
+from fewmark.settings.usage import documents, fields_of
 from fewmark.signature.population import Population
 
 _GENERATIONS_TO_SIZE_FOR = 100
 
 
+@documents(fields_of(GeneticSettings))
 class Genetic(GeneticSettings, Strategy):
     """Keeps the best models overall, the best of each niche and some at random, and breeds the rest anew.
 
     No model is scored twice. It maximises the training fitness, so it overfits more than `Auto`.
+
+    Parameters
+    ----------
+    {settings}
+
+    Examples
+    --------
+    >>> Genetic(generations=50)
+    Genetic(generations=50)
     """
 
     declaration = GeneticSettings

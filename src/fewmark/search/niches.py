@@ -2,8 +2,8 @@
 
 from typing import get_args
 
-from fewmark.cohort.scale import refuse_negative
 from fewmark.cohort.table import Table
+from fewmark.cohort.units import refuse_negative
 from fewmark.errors import FewmarkError
 from fewmark.search.strategy import Strategy
 from fewmark.settings.signature import DataType, Language, SignatureSettings

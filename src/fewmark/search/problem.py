@@ -2,30 +2,31 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from threading import current_thread, main_thread
 from time import monotonic
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fewmark.cohort.scale import Profile, Scale, learn_profiles
 from fewmark.errors import FewmarkError, listed
+from fewmark.metrics.estimate import Floats, Positions
+from fewmark.outcomes.protocols import FIT, Objective
 from fewmark.search import _operators as operators
 from fewmark.search.preselection import Candidates
 from fewmark.search.workers import Workers
 from fewmark.settings.signature import Language, SignatureSettings
-from fewmark.signature import _fitness_kernels as outputs
-from fewmark.signature.fitness import assess, make_rules
-from fewmark.signature.matching import Profile, learn_profiles
-from fewmark.signature.model import Signature, Training
+from fewmark.signature import Signature
+from fewmark.signature._score_kernels import NicheTables
 from fewmark.signature.population import Niche, Population, unpack
 from fewmark.signature.transforms import LEARNED, learn_transforms
 
-Rows = NDArray[np.intp]
 log = logging.getLogger(__name__)
 
-_SECONDS_BETWEEN_TELLINGS = 3
+_SECONDS_BETWEEN_PROGRESS = 3
 _DRAWS = 2**14
 _SAMPLES_WORTH_A_THREAD = 25_000
 
@@ -36,41 +37,37 @@ class Choice(NamedTuple):
 
 
 class Problem:
-    """`labels` has the controls first. Strategies make models and call `score`."""
+    """Strategies make models and call `score`. Of the outcome they know only `objective`."""
 
     def __init__(
         self,
         candidates: Candidates,
-        labels: NDArray[np.int8],
-        subjects: Any,
+        objective: Objective,
+        subjects: Positions,
         niches: Sequence[Niche],
         settings: SignatureSettings,
         seed: int,
         workers: Workers,
     ) -> None:
-        self.candidates, self.labels, self.subjects, self.niches = candidates, labels, subjects, niches
-        self.settings, self.workers, self.rng = settings, workers, np.random.default_rng(seed)
-        self.n_subjects = len(labels) if subjects is None else len(np.unique(subjects))
+        self.candidates = candidates
+        self.objective = objective
+        self.subjects = subjects
+        self.niches = niches
+        self.settings = settings
+        self.workers = workers
+        self.rng = np.random.default_rng(seed)
         self.space = _space(candidates, niches, settings)
         self.transforms = {
-            data_type: learn_transforms(data_type, candidates.values, labels, settings.datatype_epsilon)
+            data_type: learn_transforms(
+                data_type, candidates.values, objective.contrast(), settings.datatype_epsilon
+            )
             for data_type in dict.fromkeys(niche.data_type for niche in niches)
         }
-        tables = {
-            data_type: np.array(
-                [apply(row) for apply, row in zip(transforms, candidates.values, strict=True)]
-            )
-            for data_type, transforms in self.transforms.items()
-        }
-        if not any(np.ptp(table, axis=1).any() for table in tables.values()):
-            raise FewmarkError(
-                f"Every feature is constant under {listed(tables)}; change data_types or datatype_epsilon"
-            )
-        self.rules = make_rules(
-            tables, labels, niches, settings, subjects=subjects, feature_costs=candidates.costs, seed=seed
-        )
+        self.tables = self._tables()
+        self.fitness = objective.fitness(seed)
         self.n_evaluated = self.n_terms_evaluated = 0
-        self.best, self._next_telling = self.new_population(0), monotonic() + _SECONDS_BETWEEN_TELLINGS
+        self.best = self.new_population(0)
+        self._next_progress = monotonic() + _SECONDS_BETWEEN_PROGRESS
         self._fit_to_enter = np.full(self.space.max_size + 1, -np.inf)
 
     def new_population(self, count: int) -> Population:
@@ -81,9 +78,9 @@ class Problem:
         # One spare place lets the operators write a gene before they decide to keep it.
         return self.space.max_size + 1
 
-    def values_in(self, niche: int) -> NDArray[np.float64]:
+    def values_in(self, niche: int) -> Floats:
         """The transformed table (features, samples) of a niche."""
-        return self.rules.values[self.rules.niche_data_type[niche]]
+        return self.tables.values[self.tables.data_type[niche]]
 
     def fingerprints(self, population: Population) -> NDArray[np.uint64]:
         """A hash of each model, or 0 where the model is not allowed."""
@@ -91,21 +88,20 @@ class Problem:
         operators.fingerprints(self.space, *population.arrays[:3], prints)
         return prints
 
-    def score(self, population: Population, rows: Rows | None = None) -> NDArray[np.float64]:
+    def score(self, population: Population, rows: Positions | None = None) -> Floats:
         """`assess` these rows, by default all allowed ones, and remember the best."""
         if rows is None:
             rows = np.flatnonzero(self.fingerprints(population))
         results = self.assess(population, rows)
-        self._remember(
-            population, rows[results[:, outputs.FIT] >= self._fit_to_enter[population.sizes[rows]]]
-        )
-        self._tell_progress()
+        is_contender = results[:, FIT] >= self._fit_to_enter[population.sizes[rows]]
+        self._remember(population, rows[is_contender])
+        self._log_progress()
         return results
 
-    def assess(self, population: Population, rows: Rows) -> NDArray[np.float64]:
+    def assess(self, population: Population, rows: Positions) -> Floats:
         """Fill in the fits of these rows, and return the fitness kernel's outputs."""
-        results = assess(self.rules, population, rows, spread=self._spread)
-        population.fits[rows] = results[:, outputs.FIT]
+        results = self._outputs(population, rows, in_full=False)
+        population.fits[rows] = results[:, FIT]
         self.n_evaluated += len(rows)
         self.n_terms_evaluated += int(population.sizes[rows].sum())
         return results
@@ -115,27 +111,49 @@ class Problem:
         best = self.best
         return Choice(best[: self.settings.family_size], best[np.unique(best.sizes, return_index=True)[1]])
 
-    def signatures(self, population: Population) -> list[Signature]:
-        """These models in full, with thresholds."""
+    def signatures(self, population: Population, scale: Scale) -> list[Signature]:
+        """These models in full, with thresholds, for tables like the one that `scale` was learned on."""
         population = population.in_lowest_terms()
-        results = assess(
-            self.rules, population, np.arange(len(population)), in_full=True, spread=self._spread
-        )
+        results = self._outputs(population, np.arange(len(population)), in_full=True)
         return [
-            self._signature(population.model(row), self.niches[population.niches[row]], result)
+            self._signature(population.model(row), self.niches[population.niches[row]], result, scale)
             for row, result in enumerate(results.tolist())
         ]
 
-    def _tell_progress(self) -> None:
-        if monotonic() > self._next_telling and len(self.best) and current_thread() is main_thread():
-            self._next_telling = monotonic() + _SECONDS_BETWEEN_TELLINGS
+    def _tables(self) -> NicheTables:
+        values = np.empty((len(self.transforms), *self.candidates.values.shape))
+        for table, transforms in zip(values, self.transforms.values(), strict=True):
+            table[:] = [apply(row) for apply, row in zip(transforms, self.candidates.values, strict=True)]
+        if not any(np.ptp(table, axis=1).any() for table in values):
+            raise FewmarkError(
+                f"Every feature is constant under {listed(self.transforms)}; "
+                "change data_types or datatype_epsilon"
+            )
+        costs = self.settings.feature_penalty * self.candidates.costs
+        return NicheTables(
+            values=values,
+            data_type=np.array([list(self.transforms).index(niche.data_type) for niche in self.niches]),
+            is_ratio=np.array([niche.language == "ratio" for niche in self.niches]),
+            epsilon=float(self.settings.datatype_epsilon),
+            k_penalty=float(self.settings.k_penalty),
+            feature_costs=costs if costs.any() else costs[:0],
+        )
+
+    def _outputs(self, population: Population, rows: Positions, *, in_full: bool) -> Floats:
+        outputs = np.empty((len(rows), self.fitness.n_outputs))
+
+        def assess(part: slice) -> None:
+            self.fitness.assess(self.tables, population, rows[part], in_full, outputs[part])
+
+        self.workers.spread(assess, len(rows), max(_SAMPLES_WORTH_A_THREAD // self.fitness.effort, 1))
+        return outputs
+
+    def _log_progress(self) -> None:
+        if monotonic() > self._next_progress and len(self.best) and current_thread() is main_thread():
+            self._next_progress = monotonic() + _SECONDS_BETWEEN_PROGRESS
             log.info("Best so far: training fit %.4f, after %d models.", self.best.fits[0], self.n_evaluated)
 
-    def _spread(self, work: Any, n_rows: int) -> None:
-        cost = self.rules.weights.shape[0] * (1 + self.rules.weights.shape[1] // 50)
-        self.workers.spread(work, n_rows, max(_SAMPLES_WORTH_A_THREAD // cost, 1))
-
-    def _remember(self, population: Population, rows: Rows) -> None:
+    def _remember(self, population: Population, rows: Positions) -> None:
         """Keep the best `family_size` models, and the best of each size."""
         if not len(rows):
             return
@@ -147,10 +165,11 @@ class Problem:
             np.maximum.at(self._fit_to_enter, best.sizes, np.minimum(best.fits, best.fits[most - 1]))
         self.best = best
 
-    def _leaders(self, population: Population, rows: Rows) -> Rows:
+    def _leaders(self, population: Population, rows: Positions) -> Positions:
         """Of these rows' distinct formulas, the best `family_size` and the best of each size, best first."""
-        ranked, prints = population.ranking(rows), np.empty(len(rows), dtype=np.uint64)
-        kinds = (2 * self.rules.niche_data_type + self.rules.niche_is_ratio)[population.niches[ranked]]
+        ranked = population.ranking(rows)
+        prints = np.empty(len(rows), dtype=np.uint64)
+        kinds = (2 * self.tables.data_type + self.tables.is_ratio)[population.niches[ranked]]
         operators.formula_prints(population.genes, population.sizes, kinds, ranked, prints)
         ranked = ranked[np.sort(np.unique(prints, return_index=True)[1])]
         keep = np.arange(len(ranked)) < self.settings.family_size
@@ -159,31 +178,24 @@ class Problem:
 
     @cached_property
     def _profiles(self) -> list[Profile]:
-        return learn_profiles(self.candidates.values, self.candidates.fills)
+        return learn_profiles(self.candidates.values.T)
 
-    def _signature(self, genes: NDArray[np.int32], niche: Niche, result: list[float]) -> Signature:
+    def _signature(
+        self, genes: NDArray[np.int32], niche: Niche, outputs: list[float], scale: Scale
+    ) -> Signature:
         features, coefficients = (array.tolist() for array in unpack(genes))
         named = {self.candidates.names[feature]: feature for feature in features}
         learned = named if niche.data_type in LEARNED else {}
-        has_interval = self.settings.threshold_ci_n_bootstrap > 0
+        rule, training = self.fitness.describe(outputs)
         return Signature(
             dict(zip(named, coefficients, strict=True)),
             language=niche.language,
             data_type=niche.data_type,
             epsilon=self.settings.datatype_epsilon,
-            threshold=result[outputs.THRESHOLD],
-            interval=(result[outputs.LOW], result[outputs.HIGH]) if has_interval else None,
             transforms={name: self.transforms[niche.data_type][feature] for name, feature in learned.items()},
-            profiles={name: self._profiles[feature] for name, feature in named.items()},
-            training=Training(
-                fit_metric=self.settings.fit_metric,
-                fit=result[outputs.FIT],
-                auc=result[outputs.AUC],
-                sensitivity=result[outputs.SENSITIVITY],
-                specificity=result[outputs.SPECIFICITY],
-                rejection_rate=result[outputs.REJECTED],
-                n_samples=len(self.labels),
-            ),
+            scale=replace(scale, profiles={name: self._profiles[feature] for name, feature in named.items()}),
+            training=training,
+            **vars(rule),
         )
 
 
@@ -206,7 +218,7 @@ class Seen:
         return is_new
 
 
-def weighted_draws(weights: NDArray[np.float64]) -> NDArray[np.int32]:
+def weighted_draws(weights: Floats) -> NDArray[np.int32]:
     """Positions repeated in proportion to their weights, so that one uniform draw makes a weighted one."""
     totals = np.cumsum(weights + 1e-12)
     repeats = np.diff(np.rint(totals / totals[-1] * max(_DRAWS, 16 * len(weights))), prepend=0).astype(int)

@@ -57,7 +57,7 @@ def breed(
     population.fits[rows] = -np.inf
     new = rows[seen.admit(prints)]
     # One data type at a time keeps its table in the processor's cache.
-    data_types = problem.rules.niche_data_type.astype(np.uint8)[population.niches[new]]
+    data_types = problem.tables.data_type.astype(np.uint8)[population.niches[new]]
     problem.score(population, new[np.argsort(data_types, kind="stable")])
 
 

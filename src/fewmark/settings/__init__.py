@@ -85,20 +85,18 @@ def declared_options() -> Iterator[tuple[str, str, Field[Any]]]:
 
 def _as_declared(value: Any, option: str, group: str, kind: Any) -> Any:
     """Read what a command line or a config file gives: `a,b` for a list, and `none` for nothing."""
-    if (
-        isinstance(value, str)
-        and value.lower() in ("none", "null")
-        and is_optional(kind)
-        and group != "inputs"
-    ):
+    # Labels and column names may be the word "none", and may hold commas.
+    is_users_text = group == "inputs"
+    means_nothing = isinstance(value, str) and value.lower() in ("none", "null")
+    if means_nothing and is_optional(kind) and not is_users_text:
         return None
     if value is None or not is_repeatable(kind):
         return value
-    items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    if group == "inputs" and option != "covariates":  # labels and column names may hold commas
-        return [str(item) for item in items]
-    return [
-        part
-        for item in items
-        for part in (map(str.strip, item.split(",")) if isinstance(item, str) else [item])
-    ]
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        value = [value]
+    if is_users_text and option != "covariates":
+        return [str(item) for item in value]
+    items: list[object] = []
+    for item in value:
+        items += map(str.strip, item.split(",")) if isinstance(item, str) else [item]
+    return items

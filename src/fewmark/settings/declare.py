@@ -1,8 +1,9 @@
 """How a setting is declared, once, for Python, the command line and the config file."""
 
+from collections.abc import Callable
 from dataclasses import field, fields
 from functools import cache
-from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from annotated_types import Ge, Gt, Le, Lt
 
@@ -29,7 +30,7 @@ def validated(group: type[Group], **values: Any) -> Group:
     from pydantic import ValidationError
 
     try:
-        return _adapter(cast(Any, group)).validate_python(values)
+        return adapter_of(group).validate_python(values)
     except ValidationError as error:
         first = error.errors()[0]
         if isinstance(cause := first.get("ctx", {}).get("error"), FewmarkError):
@@ -51,8 +52,28 @@ def is_optional(kind: Any) -> bool:
     return type(None) in get_args(kind)
 
 
-@cache
+def type_in_words(kind: Any) -> str:
+    """
+    >>> type_in_words(tuple[Share, ...] | None)
+    'list of float or None'
+    """
+    origin = get_origin(kind)
+    parts = get_args(kind)
+    if origin is None:
+        return {type(None): "None", Any: "object"}.get(kind, kind.__name__)
+    if origin is Literal:
+        return "{" + ", ".join(map(repr, parts)) + "}"
+    if origin is Annotated:
+        return type_in_words(parts[0])
+    if origin is tuple:
+        return f"list of {type_in_words(parts[0])}" if parts[-1] is ... else "tuple"
+    return " or ".join(map(type_in_words, parts))
+
+
 def _adapter(group: type) -> Any:
     from pydantic import TypeAdapter
 
     return TypeAdapter(group)
+
+
+adapter_of: Callable[[type], Any] = cache(_adapter)

@@ -1,7 +1,7 @@
 """Settings of the evaluation."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Gt, Le, Lt, MinLen
 
@@ -12,9 +12,10 @@ SelectionMethod = Literal["none", "mrmr", "mutual_info", "hybrid_union", "boruta
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluationSettings:
-    models: tuple[str, ...] = setting(
+    models: tuple[Any, ...] = setting(
         ("signature", "lr", "rf", "xgb"),
-        "Models to evaluate: signature, jury, lr, rf, xgb, tabpfn, tabpfn_ft, tabicl, tabicl_ft.",
+        "Models to evaluate: signature, jury, lr, rf, xgb, tabpfn, tabpfn_ft, tabicl, tabicl_ft. "
+        "In Python also your own, as (name, estimator).",
     )
     folds: FoldCount = setting(5, "Cross-validation folds; fewer where the smaller class requires it.")
     holdout: Annotated[float, Ge(0), Lt(1)] = setting(0.2, "Share of subjects held out; 0 for none.")

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from fewmark.settings.declare import Count, Positive, PositiveCount, setting
 
+FOUNDATION_MODELS = ("tabpfn", "tabpfn_ft", "tabicl", "tabicl_ft")
+
 
 @dataclass(frozen=True, kw_only=True)
 class FoundationSettings:

@@ -1,10 +1,28 @@
 """Settings that say how to understand users' files."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from fewmark.settings.declare import setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleArguments:
+    """What the columns of a sample table are given as in Python, each with one entry per sample."""
+
+    groups: Sequence | None = setting(None, "Each sample's subject, who stays on one side of every split.")
+    split: Sequence | None = setting(
+        None, "train, test or exclude, or True for test, in place of a drawn holdout."
+    )
+    healthy: Sequence | None = setting(None, "True for the healthy among the controls.")
+    subgroups: Sequence | None = setting(
+        None, "One column, or a frame or dict of columns, to report subgroups of."
+    )
+    covariates: Sequence | None = setting(None, "One column or several, for a covariates-only model.")
+    leave_out: Sequence | None = setting(None, "Each sample's study, to be left out in turn.")
+    annotations: Sequence | None = setting(None, "Further columns, such as batch, to check for confounding.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +42,9 @@ class InputSettings:
     test_features: Path | None = setting(None, "Feature table of a separate test set.")
     test_samples: Path | None = setting(None, "Sample table of a separate test set.")
     features_in: Literal["auto", "rows", "columns"] = setting("auto", "Where the features are in the table.")
+    encoding: str | None = setting(
+        None, "Encoding of text files, such as shift_jis. UTF-8, UTF-16 and Windows-1252 need none."
+    )
     rank: str | None = setting(
         None, "Rank of a MetaPhlAn table (species by default); 'stratified' for HUMAnN."
     )

@@ -1,5 +1,6 @@
-"""Languages, data types, the signature and its file, and the compiled fitness."""
+"""The signature: its formula, its rule, its card and its file."""
 
-from fewmark.signature.model import UNDECIDED, Signature
+from fewmark.signature.rule import UNDECIDED
+from fewmark.signature.signature import Signature
 
 __all__ = ["UNDECIDED", "Signature"]

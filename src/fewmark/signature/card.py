@@ -3,14 +3,19 @@
 from dataclasses import dataclass
 from html import escape
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fewmark.cohort.scale import Scale
+from fewmark.signature.calibration import Calibration
+from fewmark.signature.formula import Formula, times
+from fewmark.signature.rule import DecisionRule
 from fewmark.signature.transforms import Cut, Rank, exactly
 
-if TYPE_CHECKING:
-    from fewmark.signature.model import Signature
+_CAVEATS = {
+    True: "Probabilities hold at the share of cases in the training rows.",
+    False: "These probabilities were not calibrated on unseen rows; use them only to order samples.",
+}
 
 
 @dataclass(frozen=True)
@@ -63,132 +68,95 @@ class Card:
     _repr_html_ = to_html
 
 
-def formula(signature: "Signature") -> str:
-    terms = [
-        (coefficient, signature.transform_of(name).term(name if name.isidentifier() else f"`{name}`"))
-        for name, coefficient in sorted(signature.coefficients.items(), key=_heaviest_first)
-    ]
-    if signature.language == "ratio":
-        above = " + ".join(term for coefficient, term in terms if coefficient > 0) or "0"
-        below = [term for coefficient, term in terms if coefficient < 0]
-        return f"({above}) / ({' + '.join([*below, exactly(signature.epsilon)])})"
-    signed = [f"{'+' if c > 0 else '-'} {'' if abs(c) == 1 else f'{abs(c)} * '}{term}" for c, term in terms]
-    return " ".join(signed).removeprefix("+ ")
-
-
-def summary(signature: "Signature") -> str:
+def summary(formula: Formula, rule: DecisionRule, scale: Scale, calibration: Calibration | None) -> str:
     """The formula, what is needed to work it out, and the threshold."""
-    lines = [f"score = {formula(signature)}"]
-    if signature.scale != "other":
+    lines = [f"score = {formula.formula()}"]
+    if scale.is_abundance:
         lines.append("Each value is a fraction of the whole sample.")
-    if signature.data_type == "rank":
+    if formula.data_type == "rank":
         lines.append("rank() is the training percentile, as listed on the points card.")
-    return "\n".join([*lines, _decision(signature)]).strip()
+    return "\n".join([*lines, _decision(formula, rule, calibration)]).strip()
 
 
-def points_card(signature: "Signature") -> Card:
-    is_ratio = signature.language == "ratio"
-    unit = (
-        "in the units of the training table" if signature.scale == "other" else "as a fraction of the sample"
-    )
+def points_card(formula: Formula, rule: DecisionRule, scale: Scale, calibration: Calibration | None) -> Card:
+    unit = "as a fraction of the sample" if scale.is_abundance else "in the units of the training table"
+    total = "The score is the sum of the points."
+    if formula.language == "ratio":
+        total = f"The score is numerator points / (denominator points + {exactly(formula.epsilon)})."
     return Card(
         measure=f"Measure each feature {unit}; x is its value.",
-        entries=tuple(
-            _entry(signature, *item) for item in sorted(signature.coefficients.items(), key=_heaviest_first)
-        ),
-        total=(
-            f"The score is numerator points / (denominator points + {exactly(signature.epsilon)})."
-            if is_ratio
-            else "The score is the sum of the points."
-        ),
-        decision=_decision(signature),
-        probabilities=_probabilities(signature),
-        caveat=_caveat(signature),
+        entries=tuple(_entry(formula, scale, *item) for item in formula.heaviest_first()),
+        total=total,
+        decision=_decision(formula, rule, calibration),
+        probabilities=_probabilities(formula, scale, calibration) if calibration else (),
+        caveat=_CAVEATS[calibration.validated] if calibration else "",
     )
 
 
-def _heaviest_first(item: tuple[str, int]) -> tuple[bool, int]:
-    return item[1] < 0, -abs(item[1])
-
-
-def _entry(signature: "Signature", name: str, coefficient: int) -> Entry:
-    side = "" if signature.language != "ratio" else "numerator" if coefficient > 0 else "denominator"
-    profile = signature.profiles.get(name)
-    steps = _steps(signature, name, 1 if side else coefficient)
+def _entry(formula: Formula, scale: Scale, name: str, coefficient: int) -> Entry:
+    side = ""
+    if formula.language == "ratio":
+        side = "numerator" if coefficient > 0 else "denominator"
+    profile = scale.profiles.get(name)
+    steps = _steps(formula, name, 1 if side else coefficient)
     return Entry(name, coefficient, side, steps, f"{profile.fill:.8g}" if profile else None)
 
 
-def _steps(signature: "Signature", name: str, weight: int) -> tuple[Step, ...]:
-    transform = signature.transform_of(name)
+def _steps(formula: Formula, name: str, weight: int) -> tuple[Step, ...]:
+    transform = formula.transform_of(name)
     if isinstance(transform, Cut):
         transform = Rank((transform.point,), (0, 1))
     if not isinstance(transform, Rank):
-        return (Step("any x", f"{'' if weight == 1 else f'{weight} * '}{transform.term('x')}"),)
+        return (Step("any x", times(weight, transform.term("x"))),)
     edges = [exactly(edge) for edge in transform.edges]
-    conditions = [
-        f"x ≤ {edges[0]}",
-        *(f"{low} < x ≤ {high}" for low, high in pairwise(edges)),
-        f"x > {edges[-1]}",
-    ]
+    between = [f"{low} < x ≤ {high}" for low, high in pairwise(edges)]
+    conditions = [f"x ≤ {edges[0]}", *between, f"x > {edges[-1]}"]
     return tuple(
         Step(text, str(weight * p)) for text, p in zip(conditions, transform.percentiles, strict=True)
     )
 
 
-def _decision(signature: "Signature") -> str:
-    if signature.threshold is None:
+def _decision(formula: Formula, rule: DecisionRule, calibration: Calibration | None) -> str:
+    if rule.threshold is None:
         return ""
     control, case = (
         word if name.casefold() == word else f"{word} ({name})"
-        for word, name in zip(("control", "case"), signature.class_names, strict=True)
+        for word, name in zip(("control", "case"), rule.class_names, strict=True)
     )
     # Scores far from 0 for their spread, and ratios, which differ by ε, need more digits to keep the calls.
-    scale = signature.calibration.scale if signature.calibration else None
-    is_fine = signature.language == "ratio" or (scale and abs(scale.center) > 100 * scale.spread)
-    digits = 15 if is_fine else 8
-    rule = f"Call a {case} when the score is ≥ {signature.threshold:.{digits}g}, else a {control}."
-    if signature.interval:
-        return (
-            f"{rule} Undecided from {signature.interval[0]:.{digits}g} to {signature.interval[1]:.{digits}g}."
-        )
-    return rule
+    is_far = calibration and abs(calibration.scale.center) > 100 * calibration.scale.spread
+    digits = 15 if is_far or formula.language == "ratio" else 8
+    words = f"Call a {case} when the score is ≥ {rule.threshold:.{digits}g}, else a {control}."
+    if rule.interval:
+        words += f" Undecided from {rule.interval[0]:.{digits}g} to {rule.interval[1]:.{digits}g}."
+    return words
 
 
-def _probabilities(signature: "Signature") -> tuple[tuple[float, float], ...]:
+def _probabilities(
+    formula: Formula, scale: Scale, calibration: Calibration
+) -> tuple[tuple[float, float], ...]:
     """Round scores across the training range, with their probabilities."""
-    if signature.calibration is None:
-        return ()
-    scale = signature.calibration.scale
-    scores = scale.center + scale.spread * np.linspace(-2, 2, 9)
-    digits = 1 - int(np.floor(np.log10(scale.spread)))
-    scores = np.unique(np.round(scores, 0 if _counts_points(signature) else digits)) + 0.0
-    lowest, highest = _attainable(signature)
+    spread = calibration.scale.spread
+    scores = calibration.scale.center + spread * np.linspace(-2, 2, 9)
+    counts_points = formula.language != "ratio" and formula.data_type in ("prev", "cut", "rank")
+    digits = 0 if counts_points else 1 - int(np.floor(np.log10(spread)))
+    scores = np.unique(np.round(scores, digits)) + 0.0
+    lowest, highest = _attainable(formula, scale)
     scores = scores[(lowest <= scores) & (scores <= highest)]
-    return tuple(zip(scores.tolist(), signature.probability_of(scores).tolist(), strict=True))
+    return tuple(zip(scores.tolist(), calibration(scores).tolist(), strict=True))
 
 
-def _counts_points(signature: "Signature") -> bool:
-    return signature.language != "ratio" and signature.data_type in ("prev", "cut", "rank")
-
-
-def _attainable(signature: "Signature") -> tuple[float, float]:
+def _attainable(formula: Formula, scale: Scale) -> tuple[float, float]:
     """Bounds on the scores that values within the training ranges can give."""
-    if signature.language == "ratio" or not signature.profiles:
-        return (0 if signature.language == "ratio" else -np.inf), np.inf
-    ends = [
-        weight * signature.transform_of(name)(np.array([profile.lowest, profile.highest]))
-        for name, weight in signature.coefficients.items()
-        for profile in [signature.profiles[name]]
-    ]
+    if formula.language == "ratio":
+        return 0, np.inf
+    if not scale.profiles:
+        return -np.inf, np.inf
+    ends = []
+    for name, weight in formula.coefficients.items():
+        profile = scale.profiles[name]
+        ends.append(weight * formula.transform_of(name)(np.array([profile.lowest, profile.highest])))
     return float(np.min(ends, axis=1).sum()), float(np.max(ends, axis=1).sum())
-
-
-def _caveat(signature: "Signature") -> str:
-    if signature.calibration is None:
-        return ""
-    if signature.calibration.validated:
-        return "Probabilities hold at the share of cases in the training rows."
-    return "These probabilities were not calibrated on unseen rows; use them only to order samples."
 
 
 def _heading(entry: Entry) -> str:

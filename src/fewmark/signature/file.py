@@ -2,44 +2,63 @@
 
 import json
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fewmark._version import __version__
+from fewmark.cohort.scale import Scale
 from fewmark.errors import FewmarkError
+from fewmark.signature.calibration import Calibration
+from fewmark.signature.formula import Formula
+from fewmark.signature.rule import DecisionRule, TrainingFit
 from fewmark.signature.transforms import LEARNED
-
-if TYPE_CHECKING:
-    from fewmark.signature.model import Signature
 
 FORMAT = "fewmark signature"
 FORMAT_VERSION = 1
 LARGEST_FILE_BYTES = 50_000_000
 
 
-def dump(signature: "Signature") -> dict[str, Any]:
-    parts = asdict(signature)
-    coefficients, transforms, profiles = (
-        parts.pop(name) for name in ("coefficients", "transforms", "profiles")
-    )
+def dump(
+    formula: Formula,
+    rule: DecisionRule,
+    scale: Scale,
+    calibration: Calibration | None,
+    training: TrainingFit | None,
+) -> dict[str, Any]:
     features = [
         {
             "name": name,
-            "coefficient": int(value),
-            "transform": transforms.get(name),
-            "profile": profiles.get(name),
+            "coefficient": int(coefficient),
+            "transform": formula.transforms.get(name),
+            "profile": scale.profiles.get(name),
         }
-        for name, value in coefficients.items()
+        for name, coefficient in formula.coefficients.items()
     ]
-    header = {"format": FORMAT, "format_version": FORMAT_VERSION, "fewmark_version": __version__}
-    content = {**header, "formula": signature.formula(), **parts, "features": features}
-    return json.loads(json.dumps(content, allow_nan=False))
+    content = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "fewmark_version": __version__,
+        "formula": formula.formula(),
+        "language": formula.language,
+        "data_type": formula.data_type,
+        "epsilon": formula.epsilon,
+        "threshold": rule.threshold,
+        "interval": rule.interval,
+        "class_names": rule.class_names,
+        "scale": scale.unit,
+        "n_table_features": scale.n_table_features,
+        "not_features": scale.not_features,
+        "calibration": calibration,
+        "training": training,
+        "features": features,
+    }
+    return json.loads(json.dumps(content, allow_nan=False, default=asdict))
 
 
 def parse(content: Any) -> dict[str, Any]:
     """The arguments of `Signature` that `content` holds."""
     from pydantic import ValidationError
 
-    from fewmark.signature.schema import Stored
+    from fewmark.signature.schema import StoredSignature
 
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise FewmarkError("This is not a fewmark signature")
@@ -49,7 +68,7 @@ def parse(content: Any) -> dict[str, Any]:
             f"version {FORMAT_VERSION}. A newer file needs a newer fewmark"
         )
     try:
-        stored = Stored.model_validate(content)
+        stored = StoredSignature.model_validate(content)
     except ValidationError as error:
         # A transform is tried as each kind, and lacks the fields of the others.
         first = min(error.errors(), key=lambda found: found["type"] == "missing")
@@ -58,9 +77,13 @@ def parse(content: Any) -> dict[str, Any]:
     if len({feature.name for feature in features}) < len(features):
         raise FewmarkError("A feature is listed twice")
     kind = LEARNED.get(stored.data_type, ())
-    return {
-        **{name: value for name, value in stored if name != "features"},
+    profiles = {feature.name: feature.profile for feature in features if feature.profile}
+    return stored.model_dump(
+        include={"language", "data_type", "epsilon", "threshold", "interval", "class_names"}
+    ) | {
         "coefficients": {feature.name: feature.coefficient for feature in features},
-        "transforms": {f.name: f.transform for f in features if isinstance(f.transform, kind)},
-        "profiles": {feature.name: feature.profile for feature in features if feature.profile},
+        "transforms": {one.name: one.transform for one in features if isinstance(one.transform, kind)},
+        "scale": Scale(stored.scale, stored.n_table_features, stored.not_features, profiles),
+        "calibration": stored.calibration,
+        "training": stored.training,
     }

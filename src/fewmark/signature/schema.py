@@ -2,11 +2,11 @@
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, StrictInt
 
-from fewmark.cohort.scale import Scale
+from fewmark.cohort.scale import Profile
+from fewmark.cohort.units import Unit
 from fewmark.settings.signature import DataType, Language
 from fewmark.signature.calibration import Calibration
-from fewmark.signature.matching import Profile
-from fewmark.signature.model import Training
+from fewmark.signature.rule import TrainingFit
 from fewmark.signature.transforms import Cut, Rank, ZScore
 
 
@@ -21,16 +21,16 @@ class StoredFeature(_Finite):
     profile: Profile | None
 
 
-class Stored(_Finite):
+class StoredSignature(_Finite):
     language: Language
     data_type: DataType
     epsilon: float
     threshold: float | None
     interval: tuple[float, float] | None
     class_names: tuple[str, str]
-    scale: Scale
+    scale: Unit
     n_table_features: NonNegativeInt
     not_features: tuple[str, ...]
     calibration: Calibration | None
-    training: Training | None
+    training: TrainingFit | None
     features: list[StoredFeature]

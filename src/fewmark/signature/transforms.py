@@ -96,19 +96,24 @@ LEARNED: dict[DataType, Any] = {"zscore": ZScore, "rank": Rank, "cut": Cut}
 
 def fixed_transform(data_type: DataType, epsilon: float) -> Transform:
     """The transform of a data type that learns nothing."""
-    return Raw() if data_type == "raw" else Cut(epsilon) if data_type == "prev" else Log(epsilon)
+    if data_type == "raw":
+        return Raw()
+    return Cut(epsilon) if data_type == "prev" else Log(epsilon)
 
 
 def learn_transforms(
-    data_type: DataType, values: Values, labels: NDArray[Any], epsilon: float
+    data_type: DataType, values: Values, contrast: Values, epsilon: float
 ) -> list[Transform]:
-    """One transform for each row of `values` (features, training samples). No feature may be constant."""
+    """One transform for each row of `values` (features, training samples). No feature may be constant.
+
+    `contrast` weighs the samples by their outcome, and adds up to 0.
+    """
     if data_type == "zscore":
         return _learn_zscores(values)
     if data_type == "rank":
         return _learn_ranks(values)
     if data_type == "cut":
-        return _learn_cuts(values, labels)
+        return _learn_cuts(values, contrast)
     return [fixed_transform(data_type, epsilon)] * len(values)
 
 
@@ -118,12 +123,11 @@ def _learn_zscores(values: Values) -> list[Transform]:
     return [ZScore(mean, sd) for mean, sd in zip(means.tolist(), sds.tolist(), strict=True)]
 
 
-def _learn_cuts(values: Values, labels: NDArray[Any]) -> list[Transform]:
-    """Cut where the classes' distributions are farthest apart."""
+def _learn_cuts(values: Values, contrast: Values) -> list[Transform]:
+    """Cut where the contrast between the two sides is greatest."""
     order = np.argsort(values, axis=1)
     ordered = np.take_along_axis(values, order, axis=1)
-    steps = np.where(labels == 1, np.sum(labels == 0), -np.sum(labels == 1))
-    distance = np.abs(np.cumsum(steps[order], axis=1))[:, :-1]
+    distance = np.abs(np.cumsum(contrast[order], axis=1))[:, :-1]
     best = np.where(np.diff(ordered, axis=1) > 0, distance, -1).argmax(axis=1)
     features = np.arange(len(values))
     return [Cut(point) for point in _between(ordered[features, best], ordered[features, best + 1]).tolist()]

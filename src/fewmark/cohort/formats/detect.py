@@ -1,10 +1,9 @@
-"""Choosing a file's format by its content, and naming the file in whatever goes wrong."""
+"""Choosing a file's format by its content."""
 
 import csv
 import re
 import zlib
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
@@ -28,20 +27,12 @@ from fewmark.cohort.formats.grid import Grid, find_ids, to_sheet
 from fewmark.cohort.formats.limits import check_archive, unpacked
 from fewmark.cohort.formats.sheet import Sheet
 from fewmark.errors import FewmarkError
+from fewmark.settings.inputs import InputSettings
 
 FORMATS_WITH_RANKS = (metaphlan.FORMAT, humann.FORMAT, mothur.FORMAT)
 
 # What the formats' libraries raise on a damaged file. Broken XML is a SyntaxError.
 _DAMAGE = (OSError, ValueError, KeyError, SyntaxError, BadZipFile, zlib.error, csv.Error, pa.ArrowException)
-
-
-@contextmanager
-def about(path: object) -> Iterator[None]:
-    """Start each refusal with the file that it is about."""
-    try:
-        yield
-    except FewmarkError as error:
-        raise FewmarkError(f"{path}: {error}") from None
 
 
 def stem(path: Path) -> str:
@@ -53,13 +44,14 @@ def stem(path: Path) -> str:
 
 
 def read_features(
-    path: Path, rank: str | None, wanted: Collection[str], data_names: Collection[str] | None
+    path: Path, settings: InputSettings, wanted: Collection[str], data_names: Collection[str] | None
 ) -> Sheet:
     """A feature table, read as the program that wrote it means it.
 
-    Without `rank`, that of the `wanted` features is read. For `data_names` see `find_ids`.
+    Without a rank, that of the `wanted` features is read. For `data_names` see `find_ids`.
     """
-    content = _content(path)
+    rank = settings.rank
+    content = _content(path, settings.encoding)
     if isinstance(content, Sheet):
         return _by_row_names(content, path, rank, wanted)
     if mothur.matches(content):
@@ -69,8 +61,8 @@ def read_features(
     return _by_row_names(to_sheet(content, find_ids(content, data_names)), path, rank, wanted)
 
 
-def read_annotations(path: Path) -> Sheet:
-    content = _content(path)
+def read_annotations(path: Path, encoding: str | None) -> Sheet:
+    content = _content(path, encoding)
     return content if isinstance(content, Sheet) else to_sheet(content, find_ids(content, None))
 
 
@@ -88,11 +80,11 @@ def _by_row_names(sheet: Sheet, path: Path, rank: str | None, wanted: Collection
     return sheet
 
 
-def _content(path: Path) -> Grid | Sheet:
+def _content(path: Path, encoding: str | None) -> Grid | Sheet:
     if not path.is_file():
         raise FewmarkError("It is not an ordinary file" if path.exists() else "There is no such file")
     try:
-        return _by_first_bytes(path)
+        return _by_first_bytes(path, encoding)
     except FewmarkError:
         raise
     except _DAMAGE as error:
@@ -100,7 +92,7 @@ def _content(path: Path) -> Grid | Sheet:
         raise FewmarkError(f"It cannot be read ({cause})") from None
 
 
-def _by_first_bytes(path: Path) -> Grid | Sheet:
+def _by_first_bytes(path: Path, encoding: str | None) -> Grid | Sheet:
     with path.open("rb") as file:
         start = file.read(8)
     if start.startswith(b"PAR1\x15"):
@@ -117,4 +109,6 @@ def _by_first_bytes(path: Path) -> Grid | Sheet:
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise FewmarkError("It is an old (.xls) or password-protected workbook; save it as a plain .xlsx")
     content = unpacked(path)
-    return biom.read_json(content) if re.match(rb'(\xef\xbb\xbf)?\s*\{\s*"', content) else text.read(content)
+    if re.match(rb'(\xef\xbb\xbf)?\s*\{\s*"', content):
+        return biom.read_json(content)
+    return text.read(content, encoding)

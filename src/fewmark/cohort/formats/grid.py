@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fewmark.cohort import names
-from fewmark.cohort.formats.numbers import GAPS, NUMBER, Numbers, parse_columns
+from fewmark.cohort.formats.numbers import GAPS, NUMBER, ParsedCells, parse_columns
 from fewmark.cohort.formats.sheet import Positions, Sheet
 from fewmark.errors import FewmarkError
 
@@ -125,14 +125,14 @@ def _is_id_like(name: str) -> bool:
 
 
 def _are_measurements(cells: list[str]) -> bool:
-    """Numbers that would make poor ids: some repeat, or have decimals."""
+    """ParsedCells that would make poor ids: some repeat, or have decimals."""
     given = [cell.replace(",", ".") for cell in cells if cell not in GAPS]
     if not given or not all(re.match(NUMBER, cell) for cell in given):
         return False
     return len(set(given)) < len(given) or any("." in cell for cell in given)
 
 
-def _data_rows(sheet: Sheet, numbers: Numbers) -> Sheet:
+def _data_rows(sheet: Sheet, numbers: ParsedCells) -> Sheet:
     """Leave out empty rows, comments, and the rows of column types that QIIME 2 and MetaPhlAn 2 write."""
     keep = np.ones(len(sheet.rows), dtype=bool)
     for at, name in enumerate(sheet.rows):
@@ -156,7 +156,7 @@ def _without_totals(sheet: Sheet, line: str) -> Sheet:
 
 
 def _written(
-    columns: list[pa.ChunkedArray], numbers: Numbers, rows: Positions, wanted: Positions
+    columns: list[pa.ChunkedArray], numbers: ParsedCells, rows: Positions, wanted: Positions
 ) -> NDArray[np.object_]:
     text = np.empty((len(rows), len(wanted)), dtype=object)
     for place, at in enumerate(wanted):

@@ -18,13 +18,13 @@ _CELLS_PER_BATCH = 1 << 19
 _THREADS = 2
 
 
-class Numbers(NamedTuple):
+class ParsedCells(NamedTuple):
     values: NDArray[np.float64]
     words: NDArray[np.bool_]
     has_decimal_commas: bool
 
 
-def parse_columns(columns: Sequence[pa.ChunkedArray], n_rows: int, *, commas_are_likely: bool) -> Numbers:
+def parse_columns(columns: Sequence[pa.ChunkedArray], n_rows: int, *, commas_are_likely: bool) -> ParsedCells:
     """Parse a whole table with the one decimal mark that fits it best.
 
     1,234 may be a thousand or one, so it is a word unless other cells or `commas_are_likely` settle it.
@@ -67,7 +67,7 @@ def _points_may_group_thousands(columns: Sequence[pa.ChunkedArray], values: NDAr
     return n_mixed > 0
 
 
-def _parse(columns: Sequence[pa.ChunkedArray], n_rows: int, *, commas: bool) -> Numbers:
+def _parse(columns: Sequence[pa.ChunkedArray], n_rows: int, *, commas: bool) -> ParsedCells:
     values, words = np.empty((len(columns), n_rows)), np.zeros((len(columns), n_rows), dtype=bool)
     of_text = []
     for position, column in enumerate(columns):
@@ -87,7 +87,7 @@ def _parse(columns: Sequence[pa.ChunkedArray], n_rows: int, *, commas: bool) -> 
 
     with ThreadPoolExecutor(_THREADS) as pool:
         list(pool.map(parse_batch, range(0, len(of_text), step)))
-    return Numbers(values.T, words.T, commas)
+    return ParsedCells(values.T, words.T, commas)
 
 
 def _parse_text(cells: pa.Array, commas: bool) -> tuple[NDArray[np.float64], NDArray[np.bool_] | None]:

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-import charset_normalizer
 import pyarrow as pa
 import pyarrow.csv
+from bs4.dammit import UnicodeDammit
 
 from fewmark.cohort.formats.grid import Grid, aligned
 from fewmark.cohort.formats.header import HEAD, find_header, is_comment
@@ -16,12 +16,11 @@ from fewmark.cohort.formats.limits import LONGEST_LINE
 from fewmark.errors import FewmarkError
 
 _FORMATS = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", " ": "text with spaces"}
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HEAD_BYTES = 1 << 18
 
 
-def read(content: bytes) -> Grid:
-    content = _as_utf8(content)
+def read(content: bytes, encoding: str | None) -> Grid:
+    content = _decoded(content, encoding).encode()
     lines = list(_head(content))
     delimiter = _delimiter(lines)
     reader = csv.reader(lines, delimiter=delimiter)
@@ -49,13 +48,22 @@ def _require_closed_quotes(last_column: pa.ChunkedArray, delimiter: str) -> None
         raise FewmarkError(f"The quote before {first_line[:40]!r} is never closed")
 
 
-def _as_utf8(content: bytes) -> bytes:
-    # Its ranking is made for prose, and would turn the β of a table of numbers into Î²; so our order decides.
-    fitting = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=10)
-    found = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if found is None:
-        raise FewmarkError("It is not a table in a known format, nor text in UTF-8, UTF-16 or Windows-1252")
-    return content if found.encoding == "utf_8" and not found.bom else found.output()
+def _decoded(content: bytes, encoding: str | None) -> str:
+    if encoding:
+        try:
+            return content.decode(encoding).removeprefix("\ufeff")
+        except (LookupError, UnicodeError) as error:
+            raise FewmarkError(f"It cannot be read with --encoding {encoding} ({error})") from None
+    found = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    text = found.unicode_markup or ""
+    # Past those it would guess, and a wrong guess changes names.
+    is_guess = not str(found.original_encoding).startswith(("utf", "windows-1252"))
+    if content and (is_guess or found.contains_replacement_characters or "\0" in text):
+        raise FewmarkError(
+            "It is not a table in a known format, nor text in UTF-8, UTF-16 or Windows-1252. "
+            "For other text, give --encoding"
+        )
+    return text
 
 
 def _head(content: bytes) -> Iterator[str]:

@@ -12,7 +12,7 @@ from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_wo
 from distributed.comm import CommClosedError
 
 from fewmark.errors import FewmarkError
-from fewmark.evaluation.execution.fingerprint import fingerprint, source_fingerprint
+from fewmark.evaluation.execution.store import fingerprint, source_fingerprint
 from fewmark.evaluation.execution.threads import limit_blas, run_task
 
 log = logging.getLogger(__name__)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -14,8 +15,6 @@ from fewmark.settings.execution import ExecutionSettings
 if TYPE_CHECKING:
     from fewmark.evaluation.execution.cluster import Cluster
 
-Data = TypeVar("Data")
-Task = TypeVar("Task")
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
@@ -60,20 +59,24 @@ class Executor:
 
     def map(
         self,
-        function: Callable[[Data, Task], Result],
-        data: Data,
-        tasks: Iterable[Task],
+        function: Callable[..., Result],
+        data: object,
+        tasks: Iterable[object],
         *,
         stage: str,
         serial: bool = False,
+        **how: int,
     ) -> list[Result]:
-        """`function(data, task)` for each task, in order. With `serial`, no two tasks share a GPU."""
+        """`function(data, task, **how)` for each task, in order. With `serial`, no two tasks share a GPU.
+
+        `how` must not change a result, as a kept task is reused whatever it is.
+        """
         tasks = list(tasks)
         keys = task_keys(function, data, tasks) if self._store else []
         results = self._kept(keys, stage)
         waiting = {place: task for place, task in enumerate(tasks) if place not in results}
         self._progress(stage, len(results), len(tasks))
-        with closing(self._workers.run(function, data, waiting, serial)) as finished:
+        with closing(self._workers.run(partial(function, **how), data, waiting, serial)) as finished:
             for place, result in finished if waiting else ():
                 if self._store and not getattr(result, "error", None):
                     self._store.keep(keys[place], result)

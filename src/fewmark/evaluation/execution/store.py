@@ -4,15 +4,43 @@ import hashlib
 import logging
 import pickle
 from collections.abc import Callable
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import joblib
+
 from fewmark._files import write_atomically
 from fewmark.errors import FewmarkError
-from fewmark.evaluation.execution.fingerprint import fingerprint, library_versions, source_fingerprint
 
+LIBRARIES = (
+    *("numpy", "scipy", "pandas", "numba", "scikit-learn", "xgboost", "xgboost-cpu", "shap"),
+    *("torch", "tabpfn", "tabicl", "shapiq"),
+)
 CHECKSUM_BYTES = hashlib.sha256().digest_size
 log = logging.getLogger(__name__)
+
+
+def fingerprint(value: object) -> str:
+    try:
+        return joblib.hash(value, "sha1")
+    except (pickle.PicklingError, TypeError, AttributeError) as error:
+        raise FewmarkError(
+            f"A model cannot be saved or sent to a worker, as it cannot be pickled: {error.args[0]}"
+        ) from None
+
+
+@cache
+def source_fingerprint() -> str:
+    """fewmark's own code, since two checkouts can differ under one version number."""
+    sources = sorted(Path(__file__).parents[2].rglob("*.py"))
+    return fingerprint([source.read_bytes() for source in sources])
+
+
+@cache
+def library_versions(names: tuple[str, ...] = LIBRARIES) -> list[tuple[str, str]]:
+    return [(name, found.version) for name in names for found in metadata.distributions(name=name)]
 
 
 def task_keys(function: Callable[..., Any], data: Any, tasks: list[Any]) -> list[str]:

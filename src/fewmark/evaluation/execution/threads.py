@@ -2,13 +2,13 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator
 from functools import lru_cache
 from importlib import import_module
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 
@@ -25,18 +25,20 @@ class Threads:
         self, function: Callable[[Any, Any], Any], data: Any, tasks: dict[int, Any], serial: bool
     ) -> Generator[tuple[int, Any]]:
         """Each task's place and result, as they finish."""
-        at_once, n_threads = (1, self.count) if serial else (min(self.count, len(tasks)), 1)
-        parallel = Parallel(at_once, backend="threading", return_as="generator_unordered")
-        with _steady_warning_filters(), limit_blas():
-            finished = parallel(
-                delayed(run_task)(function, data, place, task, n_threads) for place, task in tasks.items()
-            )
-            try:
-                for place, result in finished:  # noqa: UP028 - `yield from` would close it unfiltered
-                    yield place, result
-            finally:
-                warnings.filterwarnings("ignore", module="joblib")  # "tasks have been cancelled"
-                finished.close()
+        at_once = 1 if serial else min(self.count, len(tasks))
+        n_threads = self.count if serial else 1
+
+        def run_one(place: int) -> tuple[int, Any]:
+            return run_task(function, data, place, tasks[place], n_threads)
+
+        # Libraries save and restore the warning filters, which threads can do out of turn.
+        with warnings.catch_warnings(), limit_blas():
+            if at_once == 1:
+                yield from map(run_one, tasks)
+                return
+            # Unlike concurrent.futures, this pool does not wait for running tasks after Ctrl-C.
+            with ThreadPool(at_once) as pool:
+                yield from pool.imap_unordered(run_one, tasks)
 
     def close(self) -> None:
         """Threads end with each run."""
@@ -54,19 +56,6 @@ def limit_blas() -> Any:
     """One BLAS thread in the whole process, so that sums are added in the same order on any machine size."""
     import_module("scipy.linalg")  # Its own BLAS can be limited only once it is loaded.
     return _pools(len(sys.modules)).select(user_api="blas").limit(limits=1)
-
-
-@contextmanager
-def _steady_warning_filters() -> Iterator[None]:
-    """scikit-learn empties and refills the process's filters for every tree that it fits. A second thread
-    that copies them in between keeps them empty, and a flood of false warnings follows."""
-    reset = warnings.resetwarnings
-    warnings.resetwarnings = lambda: None
-    try:
-        with warnings.catch_warnings():
-            yield
-    finally:
-        warnings.resetwarnings = reset
 
 
 @lru_cache(maxsize=1)

@@ -1,9 +1,8 @@
 """Results that span models."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-from fewmark.evaluation.results.models import Stage
+from fewmark.cohort.plan import Stage
 from fewmark.metrics.difference import Difference
 from fewmark.metrics.estimate import Estimate
 
@@ -29,7 +28,7 @@ class AblationFold:
 
 @dataclass(frozen=True, kw_only=True)
 class Ablation:
-    criterion: Literal["sensitivity_at_100spec_healthy", "auc"]
+    criterion: str  # sensitivity_at_100spec_healthy, or auc
     n_inner_folds: int
     groups: dict[str, int]  # name: features
     subsets: dict[str, int]

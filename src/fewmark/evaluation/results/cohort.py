@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from fewmark.cohort.model import Source
-from fewmark.cohort.scale import Scale
-from fewmark.metrics.estimate import Estimate
+from fewmark.cohort.study import Source
+from fewmark.cohort.units import Unit
+from fewmark.outcomes.binary.results import Headcount, Subgroup
 
 # A duplicate is a holdout row that repeats a development row. It is scored but not judged.
 SampleSet = Literal["development", "holdout", "duplicate", "unlabelled"]
+SubgroupRole = Literal["cancer_type", "assay", "other"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,15 +21,6 @@ class SampleList:
     sets: list[SampleSet]
     folds: list[int | None]
     left_out: dict[str, list[str]]  # reason: ids
-
-
-@dataclass(frozen=True, kw_only=True)
-class Headcount:
-    samples: int
-    cases: int
-    controls: int
-    healthy: int
-    subjects: int  # exact duplicates count as one subject
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +37,7 @@ class CohortSummary:
     n_duplicates: int  # rows that repeat an earlier one
     n_features: int
     n_missing: int  # cells, in the labelled rows
-    scale: Scale
+    scale: Unit
     actions: list[str]  # what was done to the values
     notes: list[str]  # how the files were understood
     sources: list[Source]
@@ -77,29 +69,9 @@ class Confounder:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SubgroupScore:
-    """One model in one subgroup, out of fold. Calls are the headline ones, unless marked `youden`."""
-
-    sensitivity: Estimate
-    specificity: Estimate
-    auc: Estimate
-    auc_against_all_controls: Estimate | None  # only for a subgroup without controls
-    youden_sensitivity: Estimate
-    youden_specificity: Estimate
-
-
-@dataclass(frozen=True, kw_only=True)
-class Subgroup:
-    level: str
-    n_samples: int
-    n_cases: int
-    models: dict[str, SubgroupScore]
-
-
-@dataclass(frozen=True, kw_only=True)
 class SubgroupTable:
     column: str
-    role: Literal["cancer_type", "assay", "other"]
+    role: SubgroupRole
     groups: list[Subgroup]  # the largest first; ranges of a number in their order
     n_groups_left_out: int
 

@@ -2,25 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fewmark.errors import FewmarkError
-from fewmark.evaluation.results.cohort import Subgroup
-from fewmark.evaluation.results.models import Explanation, ModelResult, Performance
+from fewmark.evaluation.results.findings import Findings
+from fewmark.evaluation.results.models import Explanation, ModelResult
 from fewmark.metrics.decision import DecisionCurve, Sweep
 from fewmark.metrics.estimate import Estimate
 from fewmark.metrics.operating import OperatingPoint
 from fewmark.metrics.roc import CURVE_SPECIFICITIES
-from fewmark.models.foundation import FOUNDATION_MODELS
-
-if TYPE_CHECKING:
-    from fewmark.evaluation.results.evaluation import Evaluation
+from fewmark.outcomes.binary.results import Performance, Subgroup
+from fewmark.settings.foundation import FOUNDATION_MODELS
 
 Pairs = Iterator[tuple[str, Any]]
 MOST_CANCER_TYPES = 10
 
 
-def flat_keys(evaluation: "Evaluation") -> dict[str, Any]:
+def flat_keys(evaluation: Findings) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in _pairs(evaluation):
         if key in flat:
@@ -39,7 +37,7 @@ def percent(specificity: float) -> str:
     return f"{100 * specificity:.10g}spec"
 
 
-def _pairs(evaluation: "Evaluation") -> Pairs:
+def _pairs(evaluation: Findings) -> Pairs:
     development = [place for place, part in enumerate(evaluation.samples.sets) if part == "development"]
     yield from _run(evaluation)
     for model in evaluation.models.values():
@@ -49,13 +47,10 @@ def _pairs(evaluation: "Evaluation") -> Pairs:
     yield from _deltas(evaluation)
     for role in ("cancer_type", "assay"):
         yield f"{role}_stats", _subgroups(evaluation, role)
+    others = [table for table in evaluation.subgroups if table.role == "other"]
     yield (
         "subgroup_stats",
-        {
-            table.column: [_subgroup("level", group) for group in table.groups]
-            for table in evaluation.subgroups
-            if table.role == "other"
-        },
+        {one.column: [_subgroup("level", group) for group in one.groups] for one in others},
     )
     yield "feature_qc", _records(vars(evaluation.feature_qc)) if evaluation.feature_qc else None
     yield "oof_sample_ids", [evaluation.samples.ids[place] for place in development]
@@ -66,7 +61,7 @@ def _pairs(evaluation: "Evaluation") -> Pairs:
         yield f"{name}_oof_probs", [model.scores[place] for place in development]
 
 
-def _run(evaluation: "Evaluation") -> Pairs:
+def _run(evaluation: Findings) -> Pairs:
     cohort, best = evaluation.cohort, evaluation.models[evaluation.best_model]
     yield "evaluator", cohort.name
     yield "best_model", best.name
@@ -83,10 +78,11 @@ def _run(evaluation: "Evaluation") -> Pairs:
     yield "selection_qc", unselected | share | {key: n for key, n in counts.items() if n is not None}
     yield "cautions", [caution.text for caution in evaluation.cautions]
     for name, reason in evaluation.failed.items():
-        yield from {f"auc_{name}": None, f"{name}_error": reason}.items()
+        yield f"auc_{name}", None
+        yield f"{name}_error", reason
 
 
-def best_healthy_sensitivity(evaluation: "Evaluation") -> float | None:
+def best_healthy_sensitivity(evaluation: Findings) -> float | None:
     points = (model.cv.healthy for model in evaluation.models.values())
     return max((point.sensitivity for point in points if point), default=None)
 
@@ -167,7 +163,7 @@ def _fitting(model: ModelResult) -> Pairs:
     yield from ((key, value) for key, value in optional.items() if value is not None)
 
 
-def _forest(evaluation: "Evaluation") -> Pairs:
+def _forest(evaluation: Findings) -> Pairs:
     """Keys without a model's name describe the forest, or else the first model that ranks features."""
     ranked = [model for model in evaluation.models.values() if model.importances is not None]
     model = min(ranked, key=lambda model: model.name != "rf", default=None)
@@ -175,24 +171,25 @@ def _forest(evaluation: "Evaluation") -> Pairs:
     yield "feature_stability", model and model.stability
 
 
-def _feature_cap(evaluation: "Evaluation") -> Pairs:
+def _feature_cap(evaluation: Findings) -> Pairs:
     """Of the first foundation model's final fit."""
     if model := next((model for name, model in evaluation.models.items() if name in FOUNDATION_MODELS), None):
-        offered = evaluation.selection.n_selected if evaluation.selection else evaluation.cohort.n_features
-        offered = len(model.refit_features) if model.refit_features and not evaluation.selection else offered
+        offered = len(model.refit_features or ()) or evaluation.cohort.n_features
+        if evaluation.selection:
+            offered = evaluation.selection.n_selected
         yield "gpu_feature_cap_applied", offered > evaluation.settings["max_gpu_features"] == model.n_features
         yield "gpu_feature_cap_original", offered
         yield "gpu_feature_cap_final", model.n_features
 
 
-def _deltas(evaluation: "Evaluation") -> Pairs:
+def _deltas(evaluation: Findings) -> Pairs:
     for pair in evaluation.comparisons:
         key = f"{'holdout_' if pair.stage == 'holdout' else ''}auc_delta_{pair.first}_{pair.second}"
         yield from _estimate(key, pair.difference.estimate)
         yield f"{key}_p", pair.difference.p_value
 
 
-def _subgroups(evaluation: "Evaluation", role: str) -> list[dict[str, Any]] | None:
+def _subgroups(evaluation: Findings, role: str) -> list[dict[str, Any]] | None:
     for table in evaluation.subgroups:
         if table.role == role:
             groups = table.groups[:MOST_CANCER_TYPES] if role == "cancer_type" else table.groups
@@ -209,11 +206,9 @@ def _subgroup(key: str, group: Subgroup) -> dict[str, Any]:
 
 
 def _estimate(key: str, estimate: Estimate) -> Pairs:
-    yield from {
-        key: estimate.value,
-        f"{key}_ci_lower": estimate.low,
-        f"{key}_ci_upper": estimate.high,
-    }.items()
+    yield key, estimate.value
+    yield f"{key}_ci_lower", estimate.low
+    yield f"{key}_ci_upper", estimate.high
 
 
 def _sweep(sweep: Sweep) -> list[dict[str, Any]]:

@@ -1,63 +1,10 @@
 """How one model did. Per-sample lists follow `Evaluation.samples`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
-from fewmark.metrics.calibration import Calibration
-from fewmark.metrics.decision import DecisionCurve, Sweep
-from fewmark.metrics.estimate import Estimate
-from fewmark.metrics.operating import OperatingPoint
-from fewmark.metrics.roc import CurvePoint, PrecisionRecall, RocCurve
-
-Stage = Literal["cv", "holdout"]
-# Names of the models that are built on other models or on annotations.
-COVARIATES, COMBINED, STACKED = "covariates", "signature_covariates", "stacked"
-
-
-@dataclass(frozen=True, kw_only=True)
-class LockedPoint:
-    """What a threshold that aims at a specificity achieved on rows that did not choose it."""
-
-    target: float
-    point: OperatingPoint
-    n_setting_controls: int  # subjects behind the threshold
-    warning: str | None  # too few controls to set the threshold, or to confirm it
-
-
-@dataclass(frozen=True, kw_only=True)
-class Decided:
-    """The samples outside the undecided zone, or on which the jury did not abstain."""
-
-    n_undecided: int
-    rejection_rate: Estimate
-    point: OperatingPoint
-
-
-@dataclass(frozen=True, kw_only=True)
-class Performance:
-    """On out-of-fold predictions, or on the holdout. `undefined` gives the reason for a field that is None.
-
-    `headline`, `decided` and `locked` use thresholds from other rows: the other folds, or the development
-    set. `youden`, `on_curve` and `healthy` choose theirs on the rows that they judge, which flatters them.
-    """
-
-    n_cases: int
-    n_controls: int
-    auc: Estimate
-    auc_method: str | None
-    headline: OperatingPoint | None = None
-    decided: Decided | None = None
-    locked: list[LockedPoint] = field(default_factory=list)
-    youden: OperatingPoint | None = None
-    on_curve: list[CurvePoint] = field(default_factory=list)  # at 100, 99 and 95% specificity
-    healthy: CurvePoint | None = None
-    roc: RocCurve | None = None
-    precision_recall: PrecisionRecall | None = None
-    sweep: Sweep | None = None
-    calibration: Calibration | None = None
-    decision_curve: DecisionCurve | None = None
-    decision_curve_at_prevalence: DecisionCurve | None = None
-    undefined: dict[str, str] = field(default_factory=dict)
+from fewmark.cohort.plan import Stage
+from fewmark.outcomes.binary.results import Judgement
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +19,7 @@ class FeatureEffect:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Step:
+class WaterfallStep:
     feature: str
     value: float | None
     contribution: float
@@ -86,7 +33,7 @@ class Waterfall:
     sample: int  # position in `Evaluation.samples`
     probability: float
     base: float
-    steps: list[Step]
+    steps: list[WaterfallStep]
     rest: float
     n_rest: int
     output: float
@@ -120,20 +67,9 @@ class PermutationTest:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelResult:
-    """`threshold` is the locked one, in `threshold_unit`; those of `locked` points apply to `scores`."""
+class ModelResult(Judgement):
+    """With what the model's fits tell beyond its predictions."""
 
-    name: str
-    cv: Performance
-    holdout: Performance | None
-    auc_drop: float | None
-    fold_aucs: list[float | None]
-    auc_std: float | None
-    scores: list[float | None]  # out-of-fold for development rows, else from the final model
-    are_probabilities: bool  # false only for scores made elsewhere
-    calls: list[int | None]  # 0, 1, or 2 for undecided
-    threshold: float | None
-    threshold_unit: Literal["probability", "score"]
     training_time_sec: float | None = None
     n_features: int | None = None  # that the final model uses
     importances: dict[str, float] | None = None  # of the final model, falling

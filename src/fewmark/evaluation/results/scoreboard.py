@@ -1,13 +1,10 @@
 """The result of evaluating several feature tables on the same samples and folds."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, Self
+from typing import Literal
 
-import pandas as pd
-
-from fewmark.evaluation.results.document import dump, load
-from fewmark.evaluation.results.evaluation import Evaluation
-from fewmark.evaluation.results.flat import flat_keys
+from fewmark.evaluation.results.findings import Findings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,39 +44,18 @@ class ScoreboardRow:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Scoreboard:
+class ScoreboardFindings:
     """`stacked` holds the models "stacked" and "best_single", the best model of the first row's table."""
 
     rows: list[ScoreboardRow]  # the best first
-    stacked: Evaluation | None
+    stacked: Findings | None
     stacked_members: list[tuple[str, str]]  # table, model
     failed: dict[str, str]  # "table: model", or "stacked": reason
-    evaluations: dict[str, Evaluation] = field(default_factory=dict, compare=False)  # each has its own file
+    evaluations: Mapping[str, Findings] = field(default_factory=dict, compare=False)  # each has its own file
 
-    def table(self) -> pd.DataFrame:
-        """One row per feature table."""
-        return pd.DataFrame(self._records())
-
-    def to_dict(self) -> dict[str, Any]:
-        """The rows, the stacked model's flat keys, then the whole under "scoreboard"."""
-        flat = {
-            "tables": self._records(),
-            "best_single_evaluator": self.rows[0].evaluator,
-            "best_single_auc": self.rows[0].best_auc,
-            "stacking": flat_keys(self.stacked) if self.stacked else None,
-        }
-        return dump(self, "scoreboard", flat, exclude={"evaluations": True, "stacked": {"fitted"}})
-
-    @classmethod
-    def from_dict(cls, document: Any) -> Self:
-        """The inverse of `to_dict`, without `evaluations`."""
-        return load(cls, "scoreboard", document)
-
-    def _records(self) -> list[dict[str, Any]]:
+    def records(self) -> list[dict[str, object]]:
+        """The rows, with a column for each model's AUC."""
         records = [asdict(row) for row in self.rows]
         for record in records:
             record.update({f"auc_{model}": value for model, value in record.pop("aucs").items()})
         return records
-
-    def __repr__(self) -> str:
-        return f"<Scoreboard of {', '.join(row.evaluator for row in self.rows)}>"

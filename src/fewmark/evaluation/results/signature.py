@@ -49,7 +49,7 @@ class Frequency:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Family:
+class FamilySummary:
     size: int
     members: list[Member]  # the best few
     frequencies: list[Frequency]
@@ -72,7 +72,7 @@ class SignatureResult:
     scores: list[float]  # of the final signature, which was trained on the development rows
     training_auc: float | None
     features: list[SignatureFeature]  # by falling |coefficient|
-    family: Family
+    family: FamilySummary
     fold_signatures: list[Member]
     fold_frequencies: list[Frequency]
     by_size: list[SizeAccuracy]

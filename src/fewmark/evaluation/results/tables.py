@@ -1,21 +1,21 @@
 """Results as tidy tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
+from fewmark.evaluation.results.cohort import SampleList
+from fewmark.evaluation.results.findings import Findings
 from fewmark.evaluation.results.flat import percent
-from fewmark.evaluation.results.models import ModelResult, Performance
+from fewmark.evaluation.results.models import ModelResult
 from fewmark.metrics.estimate import Estimate
 from fewmark.metrics.operating import OperatingPoint
-
-if TYPE_CHECKING:
-    from fewmark.evaluation.results.evaluation import Evaluation
+from fewmark.outcomes.binary.results import Performance, PerSample
+from fewmark.signature.rule import CALL_WORDS
 
 Measures = Iterator[tuple[str, Estimate]]
-CALLS = {0: "0", 1: "1", 2: "undecided", None: None}
 
 
 class Row(NamedTuple):
@@ -26,7 +26,7 @@ class Row(NamedTuple):
     estimate: Estimate
 
 
-def metrics_table(evaluation: "Evaluation") -> pd.DataFrame:
+def metrics_table(evaluation: Findings) -> pd.DataFrame:
     rows = [row for model in evaluation.models.values() for row in _model(model)]
     rows += [*_comparisons(evaluation), *_subgroups(evaluation), *_left_out(evaluation)]
     for name, reason in evaluation.failed.items():
@@ -37,20 +37,21 @@ def metrics_table(evaluation: "Evaluation") -> pd.DataFrame:
     )
 
 
-def predictions_table(evaluation: "Evaluation") -> pd.DataFrame:
-    samples = evaluation.samples
+def predictions_table(
+    samples: SampleList, models: Mapping[str, PerSample], signature_scores: list[float] | None
+) -> pd.DataFrame:
     columns = {
         "sample_id": samples.ids,
         "label": pd.array(samples.labels, dtype="Int64"),
         "set": samples.sets,
         "fold": pd.array(samples.folds, dtype="Int64"),
     }
-    for name, model in evaluation.models.items():
+    for name, model in models.items():
         kind = "probability" if model.are_probabilities else "score"
         columns[f"{name}_{kind}"] = pd.Series(model.scores, dtype=float)
-        columns[f"{name}_call"] = [CALLS[call] for call in model.calls]
-    if evaluation.signature_result:
-        columns["signature_score"] = evaluation.signature_result.scores
+        columns[f"{name}_call"] = [None if call is None else CALL_WORDS[call] for call in model.calls]
+    if signature_scores:
+        columns["signature_score"] = signature_scores
     return pd.DataFrame(columns)
 
 
@@ -117,7 +118,7 @@ def _estimates(holder: object) -> Measures:
     return ((name, value) for name, value in vars(holder).items() if isinstance(value, Estimate))
 
 
-def _comparisons(evaluation: "Evaluation") -> Iterator[Row]:
+def _comparisons(evaluation: Findings) -> Iterator[Row]:
     for pair in evaluation.comparisons:
         place, tested = (pair.first, pair.stage, f"versus={pair.second}"), pair.difference
         yield Row(*place, "auc_difference", tested.estimate)
@@ -128,7 +129,7 @@ def _comparisons(evaluation: "Evaluation") -> Iterator[Row]:
         )
 
 
-def _subgroups(evaluation: "Evaluation") -> Iterator[Row]:
+def _subgroups(evaluation: Findings) -> Iterator[Row]:
     for table in evaluation.subgroups:
         for group in table.groups:
             sizes = [
@@ -140,7 +141,7 @@ def _subgroups(evaluation: "Evaluation") -> Iterator[Row]:
                     yield Row(name, "cv", f"{table.column}={group.level}", *measure)
 
 
-def _left_out(evaluation: "Evaluation") -> Iterator[Row]:
+def _left_out(evaluation: Findings) -> Iterator[Row]:
     if study := evaluation.leave_out:
         for name, transfer in study.models.items():
             for tested, estimate in zip(study.groups, transfer.left_out, strict=True):

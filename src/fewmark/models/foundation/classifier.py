@@ -13,11 +13,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewmark.cohort.splits import assign_folds, most_folds
 from fewmark.errors import FewmarkError, listed
-from fewmark.models.foundation import FOUNDATION_MODELS
 from fewmark.models.foundation.networks import NETWORKS, Episode, tuning_options
 from fewmark.models.foundation.runtime import resolve_device, torch_session
 from fewmark.models.foundation.weights import Checkpoint, find_weights, switch_off_telemetry
-from fewmark.settings.foundation import FoundationSettings
+from fewmark.outcomes.binary import Binary
+from fewmark.settings.foundation import FOUNDATION_MODELS, FoundationSettings
 
 PACKAGES = ("torch", "tabpfn", "tabicl", "transformers", "shapiq")
 VALIDATION_FOLDS = 5
@@ -30,6 +30,19 @@ class FoundationClassifier(ClassifierMixin, BaseEstimator):
 
     These networks predict from their weights and the training rows. Those two are all that is pickled,
     so a model fitted on a GPU loads on any machine, and needs neither the hub nor the original file.
+
+    Parameters
+    ----------
+    name : {'tabpfn', 'tabpfn_ft', 'tabicl', 'tabicl_ft'}
+        The network.
+    settings : FoundationSettings, optional
+        Its weights, device and fine-tuning.
+    random_state : int
+        Seed of every random choice.
+
+    Examples
+    --------
+    >>> FoundationClassifier("tabicl").fit(X, y).predict_proba(X_new)  # doctest: +SKIP
     """
 
     def __init__(
@@ -90,12 +103,13 @@ class FoundationClassifier(ClassifierMixin, BaseEstimator):
             return predictor.fit(self._values, self._labels)
 
     def _fine_tuned(self, groups: Any) -> Checkpoint:
-        if (available := most_folds(self._labels, groups)) < FEWEST_TO_FINE_TUNE:
+        classes = Binary.of(self._labels).strata
+        if (available := most_folds(classes, groups)) < FEWEST_TO_FINE_TUNE:
             raise FewmarkError(
                 f"Fine-tuning needs at least {FEWEST_TO_FINE_TUNE} subjects of each class in a fold's "
                 f"training rows; one class has {available}"
             )
-        held = assign_folds(self._labels, groups, VALIDATION_FOLDS, self._seed) == 0
+        held = assign_folds(classes, groups, VALIDATION_FOLDS, self._seed) == 0
         self.validation_rows_ = np.flatnonzero(held)
         episode = Episode(self._values[~held], self._labels[~held], self._values[held], self._labels[held])
         options = tuning_options(self._settings, self._device, self._seed)

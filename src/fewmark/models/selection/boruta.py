@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fewmark.cohort.splits import subject_codes
 from fewmark.metrics.estimate import Floats
-from fewmark.models.forest_shap import forest_shap
+from fewmark.models.contributions import of_forest
 
 MOST_ROUNDS = 25
 SIGNIFICANCE = 0.01
@@ -58,11 +58,9 @@ def _contest(
     values: Floats, labels: NDArray[np.intp], contenders: NDArray[np.bool_], rng: np.random.Generator
 ) -> tuple[Floats, float]:
     """The contenders' mean |SHAP|, and the highest among the shadows."""
-    from sklearn.ensemble import RandomForestClassifier
+    from fewmark.models.forest import BalancedForest
 
-    table = np.hstack([values[:, contenders], rng.permuted(values, axis=0)], dtype=np.float32)
-    forest = RandomForestClassifier(
-        N_TREES, max_depth=5, class_weight="balanced", random_state=rng.integers(2**32)
-    ).fit(table, labels)
-    importance = np.abs(forest_shap(forest, table[:MOST_EXPLAINED_ROWS])[0]).mean(axis=0)
+    table: NDArray[Any] = np.hstack([values[:, contenders], rng.permuted(values, axis=0)], dtype=np.float32)
+    forest = BalancedForest(N_TREES, max_depth=5, random_state=rng.integers(2**32)).fit(table, labels)
+    importance = np.abs(of_forest(forest, table[:MOST_EXPLAINED_ROWS], table, 0).values).mean(axis=0)
     return importance[: contenders.sum()], importance[contenders.sum() :].max()

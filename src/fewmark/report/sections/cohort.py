@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from fewmark.evaluation.results.cohort import FeatureTable, Headcount
+from fewmark.evaluation.results.cohort import FeatureTable
+from fewmark.outcomes.binary.results import Headcount
 from fewmark.report.context import Context
-from fewmark.report.parts import Cell, Numbers, Panel, Table, View, filled
+from fewmark.report.parts import Cell, Numbers, Panel, TextTable, View, filled
 from fewmark.report.wording import UNDEFINED, decimal, p_value, shortened
 
 MOST_FEATURES = 25_000
@@ -50,13 +51,15 @@ def panels(context: Context) -> list[Panel]:
                 "Confounder check",
                 "How well each annotation tells the classes apart on its own; "
                 "the models may be picking up one that does it well.",
-                [View(Table(["Annotation", "Kind", "", "AUC", "p"], confounders, 3))] if confounders else [],
+                [View(TextTable(["Annotation", "Kind", "", "AUC", "p"], confounders, 3))]
+                if confounders
+                else [],
             ),
             Panel(
                 "selection",
                 "Feature selection",
                 "Counts from the final fit of the best black box; every fold selected afresh.",
-                [View(Table(["Count", "Features"], [[name, f"{n:,}"] for name, n in counts.items()]))]
+                [View(TextTable(["Count", "Features"], [[name, f"{n:,}"] for name, n in counts.items()]))]
                 if counts
                 else [],
             ),
@@ -64,7 +67,7 @@ def panels(context: Context) -> list[Panel]:
     )
 
 
-def _samples(context: Context) -> Table:
+def _samples(context: Context) -> TextTable:
     cohort = context.evaluation.cohort
     sets: dict[str, Headcount | None] = {"Labelled": cohort.labelled}
     if cohort.holdout:
@@ -79,7 +82,7 @@ def _samples(context: Context) -> Table:
     rows += [
         [name, f"{count:,}", *[UNDEFINED] * (len(fields) - 1)] for name, count in others.items() if count
     ]
-    return Table(["Set", *(field.capitalize() for field in fields)], rows)
+    return TextTable(["Set", *(field.capitalize() for field in fields)], rows)
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from fewmark.evaluation.results.models import Performance
 from fewmark.metrics.roc import RocCurve
+from fewmark.outcomes.binary.results import Performance
 from fewmark.report import drawing, wording
 from fewmark.report.context import Context, Judged
 from fewmark.report.drawing import axis, hover, plain, share_axis

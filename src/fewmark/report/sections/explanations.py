@@ -7,6 +7,7 @@ import numpy as np
 
 from fewmark.evaluation.results.models import Explanation, FeatureEffect, ModelResult, Waterfall
 from fewmark.metrics.estimate import significant
+from fewmark.models.catalogue import record_of
 from fewmark.report import charts, drawing
 from fewmark.report.context import Context
 from fewmark.report.drawing import Ruler, hover, in_full
@@ -16,7 +17,6 @@ from fewmark.report.wording import counted, decimal, general
 MOST_ROWS = 15
 MOST_DEPENDENCES = 5
 MOST_DOTS = 500
-_IMPORTANCES = {"lr": "|Coefficient| of the standardised feature", "rf": "Gini importance", "xgb": "Gain"}
 _SHADED = {"colorscale": drawing.LOW_TO_HIGH, "cmin": 0, "cmax": 1, "opacity": 0.85}
 
 
@@ -146,7 +146,9 @@ def _dependence(context: Context, model: str, explanation: Explanation, effect: 
 
 def _is_additive(context: Context, model: str) -> bool:
     """Such a model has no interactions to show."""
-    return model == "lr" or (model == "signature" and getattr(context.signature, "language", "") != "ratio")
+    return record_of(model).is_linear or (
+        model == "signature" and getattr(context.signature, "language", "") != "ratio"
+    )
 
 
 def _waterfall(context: Context, model: str, explanation: Explanation, fall: Waterfall) -> View:
@@ -197,8 +199,8 @@ def _ranked(context: Context, model: ModelResult, values: dict[str, float], titl
 def _importance(context: Context, model: ModelResult) -> Figure | None:
     if model.explanation and model.explanation.mean_abs:
         title, values = f"Mean |contribution| ({model.explanation.unit})", model.explanation.mean_abs
-    elif model.importances and model.name in _IMPORTANCES:
-        title, values = _IMPORTANCES[model.name], model.importances
+    elif model.importances and (kind := record_of(model.name).importance_title):
+        title, values = kind, model.importances
     else:
         return None
     return _ranked(context, model, values, title, drawing.axis(title))

@@ -1,6 +1,6 @@
 """How firmly the data fix the signature: its family, the folds' signatures, and accuracy against size."""
 
-from fewmark.evaluation.results.signature import Family, Frequency, Member, SignatureResult
+from fewmark.evaluation.results.signature import FamilySummary, Frequency, Member, SignatureResult
 from fewmark.report import charts, drawing, wording
 from fewmark.report.charts import Rows
 from fewmark.report.context import Context
@@ -58,7 +58,7 @@ def _frequencies(context: Context, frequencies: list[Frequency], title: str) -> 
     return charts.bars(_rows(context, [one.feature for one in shown]), parts, axis)
 
 
-def _family(context: Context, family: Family, marked: str) -> list[View]:
+def _family(context: Context, family: FamilySummary, marked: str) -> list[View]:
     note = marked + _rest(len(family.frequencies))
     rows = _rows(context, [one.feature for one in family.frequencies[:MOST_ROWS]])
     fits = [member.fit for member in family.members if member.fit is not None]
@@ -84,7 +84,7 @@ def _members(rows: Rows, members: list[Member]) -> Figure:
         f"training fit {wording.decimal(one.fit)}"
         for place, one in enumerate(members, 1)
     ]
-    grid = charts.Grid(
+    grid = charts.ShadedCells(
         values=weights,
         words=[[wording.general(weight) if weight else "" for weight in row] for row in weights],
         shades=[[float(weight > 0) if weight else 0.5 for weight in row] for row in weights],

@@ -2,14 +2,14 @@
 
 from math import log10
 
-from fewmark.evaluation.results.models import Performance
 from fewmark.metrics.estimate import Estimate
 from fewmark.metrics.operating import OperatingPoint
 from fewmark.metrics.roc import CurvePoint
+from fewmark.outcomes.binary.results import Performance
 from fewmark.report import charts
 from fewmark.report.charts import Rows
 from fewmark.report.context import Context, Judged
-from fewmark.report.parts import Cell, Figure, Panel, Table, View
+from fewmark.report.parts import Cell, Figure, Panel, TextTable, View
 from fewmark.report.wording import UNDEFINED, counted, general, given_percent, percent
 
 
@@ -60,7 +60,7 @@ def _confusion(context: Context, model: str, performance: Performance) -> Figure
         for row in zip(counts, shares, strict=True)
     ]
     truth, calls = ("Cases", "Controls"), ("Called case", "Called control")
-    grid = charts.Grid(counts, words, shares, ("raised", "hue0"))
+    grid = charts.ShadedCells(counts, words, shares, ("raised", "hue0"))
     return charts.matrix(Rows("truth", truth, truth), Rows("", calls, calls), grid, row_height=120)
 
 
@@ -86,7 +86,7 @@ def _locked(context: Context) -> list[View]:
     return views
 
 
-def _points(context: Context, judged: Judged) -> Table | None:
+def _points(context: Context, judged: Judged) -> TextTable | None:
     named = [(name, *found) for name, performance in judged.items() for found in _named_points(performance)]
     if not named:
         return None
@@ -111,7 +111,7 @@ def _points(context: Context, judged: Judged) -> Table | None:
         threshold = Cell(kind, _threshold(context, name, point, kind.startswith("For")))
         counts = (f"{count:,}" for count in (point.tp, point.fn, point.fp, point.tn))
         rows.append([context.cell(name), threshold, *(Cell.of(rate, percent) for rate in rates), *counts])
-    return Table(header, rows, n_text_columns=2)
+    return TextTable(header, rows, n_text_columns=2)
 
 
 def _named_points(performance: Performance) -> list[tuple[str, OperatingPoint]]:
@@ -133,7 +133,7 @@ def _threshold(context: Context, name: str, point: OperatingPoint, is_locked: bo
     return f"{unit} ≥ {general(point.threshold, digits)}"
 
 
-def _on_curve(context: Context, judged: Judged) -> Table | None:
+def _on_curve(context: Context, judged: Judged) -> TextTable | None:
     curves = {name: performance for name, performance in judged.items() if performance.on_curve}
     if not curves:
         return None
@@ -148,7 +148,7 @@ def _on_curve(context: Context, judged: Judged) -> Table | None:
         ]
         for name, one in curves.items()
     ]
-    return Table(["Model", *header], rows)
+    return TextTable(["Model", *header], rows)
 
 
 def _read(point: CurvePoint | None, n_cases: int) -> Cell:

@@ -112,7 +112,7 @@ def _subsets(context: Context, model: str, ablation: Ablation, folds: list[Ablat
     numbers = [str(fold + 1) for fold in range(len(folds))]
     columns = Rows("fold", [f"fold {number}" for number in numbers], numbers)
     return charts.matrix(
-        rows, columns, charts.Grid(scores, words, shades, ("raised", context.pen(model).colour))
+        rows, columns, charts.ShadedCells(scores, words, shades, ("raised", context.pen(model).colour))
     )
 
 

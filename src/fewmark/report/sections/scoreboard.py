@@ -3,22 +3,22 @@
 from collections.abc import Mapping
 from urllib.parse import quote
 
-from fewmark.evaluation.results.scoreboard import Scoreboard, ScoreboardRow
+from fewmark.evaluation.results.scoreboard import ScoreboardFindings, ScoreboardRow
 from fewmark.metrics.estimate import Estimate
+from fewmark.models.catalogue import record_of
 from fewmark.report import charts
-from fewmark.report.context import KNOWN_MODELS
 from fewmark.report.palette import Pen
-from fewmark.report.parts import Cell, Figure, Panel, Table, View
+from fewmark.report.parts import Cell, Figure, Panel, TextTable, View
 from fewmark.report.sections.validation import STAGE_SYMBOLS
 from fewmark.report.wording import percent, shortened, with_interval
 
 
-def headline(board: Scoreboard) -> str:
+def headline(board: ScoreboardFindings) -> str:
     best = board.rows[0]
     return f"Of {len(board.rows)} feature tables, {shortened(best.evaluator)} does best in cross-validation"
 
 
-def verdict(board: Scoreboard) -> str:
+def verdict(board: ScoreboardFindings) -> str:
     best = board.rows[0]
     found = f"Its best model ({_model(best).text}) has a cross-validated AUC of {with_interval(_cv(best))}"
     if best.holdout_auc is None:
@@ -37,7 +37,7 @@ def href(path: str) -> str:
     return quote(path)
 
 
-def panels(board: Scoreboard, links: Mapping[str, str]) -> list[Panel]:
+def panels(board: ScoreboardFindings, links: Mapping[str, str]) -> list[Panel]:
     finished = [row for row in board.rows if row.best_model]
     names = [row.evaluator for row in finished]
     rows = charts.Rows("table", names, [*map(shortened, names)])
@@ -65,7 +65,7 @@ def panels(board: Scoreboard, links: Mapping[str, str]) -> list[Panel]:
     ]
 
 
-def _wide(key: str, title: str, guide: str, body: Figure | Table) -> Panel:
+def _wide(key: str, title: str, guide: str, body: Figure | TextTable) -> Panel:
     return Panel(key, title, guide, [View(body)], is_wide=True)
 
 
@@ -80,12 +80,12 @@ def _holdout(row: ScoreboardRow) -> Estimate:
 def _model(row: ScoreboardRow) -> Cell:
     if row.best_model is None:
         return Cell("failed", hint=row.error_detail or "")
-    title, pen = KNOWN_MODELS[row.best_model]
-    others = "another model failed" * (row.status == "PARTIAL")
-    return Cell(title, others, hint=row.error_detail or "", colour=Pen.numbered(pen).colour)
+    record = record_of(row.best_model)
+    others = "another model failed" if row.status == "PARTIAL" else ""
+    return Cell(record.title, others, hint=row.error_detail or "", colour=Pen.numbered(record.pen).colour)
 
 
-def _table(board: Scoreboard, links: Mapping[str, str]) -> Table:
+def _table(board: ScoreboardFindings, links: Mapping[str, str]) -> TextTable:
     columns: dict[str, list[Cell | str]] = {
         "Table": [
             Cell(shortened(row.evaluator), full=row.evaluator, link=href(links.get(row.evaluator, "")))
@@ -102,7 +102,7 @@ def _table(board: Scoreboard, links: Mapping[str, str]) -> Table:
         columns["Cases above every healthy control"] = [
             percent(row.sens_at_100spec_healthy) for row in board.rows
         ]
-    return Table(list(columns), list(zip(*columns.values(), strict=True)), n_text_columns=2)
+    return TextTable(list(columns), list(zip(*columns.values(), strict=True)), n_text_columns=2)
 
 
 def _best(finished: list[ScoreboardRow], rows: charts.Rows) -> Figure:
@@ -118,6 +118,6 @@ def _best(finished: list[ScoreboardRow], rows: charts.Rows) -> Figure:
 
 def _grid(finished: list[ScoreboardRow], rows: charts.Rows) -> Figure:
     models = list(dict.fromkeys(name for row in finished for name in row.aucs))
-    titles = [KNOWN_MODELS[name][0] for name in models]
+    titles = [record_of(name).title for name in models]
     aucs = [[row.aucs.get(name) for name in models] for row in finished]
     return charts.auc_matrix(rows, charts.Rows("", titles, titles), aucs, "hue0")

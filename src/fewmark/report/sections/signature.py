@@ -40,7 +40,7 @@ def panels(context: Context) -> list[Panel]:
     )
     values = Panel(
         "values",
-        "Abundance by class" if signature.scale != "other" else "Values by class",
+        "Abundance by class" if signature.scale.is_abundance else "Values by class",
         "Boxes hold the middle half of the training samples, and lines reach from the 5th to "
         "the 95th percentile.",
         [View(_values(context, features, rows), note=cut)],

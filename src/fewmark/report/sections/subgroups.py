@@ -1,9 +1,10 @@
 """Each model within groups of samples."""
 
-from fewmark.evaluation.results.cohort import Subgroup, SubgroupScore, SubgroupTable
+from fewmark.evaluation.results.cohort import SubgroupTable
+from fewmark.outcomes.binary.results import Subgroup, SubgroupScore
 from fewmark.report import charts
 from fewmark.report.context import Context
-from fewmark.report.parts import Cell, Panel, Table, View
+from fewmark.report.parts import Cell, Panel, TextTable, View
 from fewmark.report.wording import counted, decimal, percent, shortened
 
 _MEASURES = {
@@ -64,7 +65,7 @@ def _behind(group: Subgroup, field: str) -> str:
     return {"specificity": controls, "auc": f"{cases}, {controls}"}.get(field, cases)
 
 
-def _counts(context: Context, table: SubgroupTable) -> Table:
+def _counts(context: Context, table: SubgroupTable) -> TextTable:
     rows: list[list[Cell | str]] = [
         [
             Cell(shortened(group.level), full=group.level),
@@ -78,4 +79,6 @@ def _counts(context: Context, table: SubgroupTable) -> Table:
         for group in table.groups
         for name, score in group.models.items()
     ]
-    return Table([table.column, "Model", "Cases", "Controls", "Sensitivity", "Specificity", "AUC"], rows, 2)
+    return TextTable(
+        [table.column, "Model", "Cases", "Controls", "Sensitivity", "Specificity", "AUC"], rows, 2
+    )

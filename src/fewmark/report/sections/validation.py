@@ -1,11 +1,13 @@
 """The models side by side."""
 
-from fewmark.evaluation.results.models import COMBINED, COVARIATES, Performance, Stage
+from fewmark.cohort.plan import Stage
+from fewmark.models.catalogue import COMBINED, COVARIATES
+from fewmark.outcomes.binary.results import Performance
 from fewmark.report import charts, wording
 from fewmark.report.charts import Rows
 from fewmark.report.context import Context, Judged
 from fewmark.report.palette import Pen
-from fewmark.report.parts import Cell, Panel, Table, View, filled
+from fewmark.report.parts import Cell, Panel, TextTable, View, filled
 from fewmark.report.sections import curves, operating, robustness
 from fewmark.report.wording import UNDEFINED, decimal, signed
 
@@ -58,7 +60,7 @@ def auc_panel(context: Context) -> Panel:
     return Panel("auc", f"{context.stage_title('cv')} against holdout", guide, [View(figure)], is_wide=True)
 
 
-def _models(context: Context, judged: Judged) -> Table:
+def _models(context: Context, judged: Judged) -> TextTable:
     header = [
         "Model",
         "AUC",
@@ -76,7 +78,7 @@ def _models(context: Context, judged: Judged) -> Table:
     for state, reasons in (("failed", context.evaluation.failed), ("skipped", context.evaluation.skipped)):
         for name, reason in reasons.items():
             rows.append([context.title(name), Cell(state, hint=reason), *[UNDEFINED] * (len(header) - 2)])
-    return Table(header, rows)
+    return TextTable(header, rows)
 
 
 def _measures(performance: Performance) -> list[Cell]:

@@ -1,0 +1,17 @@
+from ._version import __version__ as __version__
+from .api.evaluate import evaluate as evaluate
+from .api.evaluate import evaluate_scores as evaluate_scores
+from .api.evaluate import evaluate_tables as evaluate_tables
+from .api.fit import fit as fit
+from .api.predict import predict as predict
+from .api.results import Evaluation as Evaluation
+from .api.results import Scoreboard as Scoreboard
+from .api.run import run as run
+from .api.storage import load_results as load_results
+from .api.storage import save_results as save_results
+from .cohort.reading import read_table as read_table
+from .errors import FewmarkError as FewmarkError
+from .report import figures as figures
+from .search import JuryClassifier as JuryClassifier
+from .search import SignatureClassifier as SignatureClassifier
+from .signature import Signature as Signature

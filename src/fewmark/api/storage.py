@@ -1,0 +1,181 @@
+"""Results to and from a results folder."""
+
+import io
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fewmark._files import Place, json_by_line, protect_inputs, read_json, write_atomically
+from fewmark.api.folder import RESULTS, Folder, table_text
+from fewmark.api.results import Evaluation, Results, Scoreboard
+from fewmark.errors import FewmarkError
+from fewmark.models.catalogue import STACKED, record_of
+from fewmark.settings import Settings, usage
+from fewmark.settings.report import ReportSettings
+from fewmark.signature import Signature
+
+REPORT = "report.html"
+
+_LARGEST_BYTES = 2_000_000_000
+
+
+@usage.takes(usage.REPORT)
+def save_results(results: Results, out: Place, *, overwrite: bool = False, **options: Any) -> None:
+    """Write a results folder, report included.
+
+    Parameters
+    ----------
+    results : Evaluation or Scoreboard
+        What to write.
+    out : str or Path
+        The folder.
+    overwrite : bool
+        Whether to replace earlier results.
+    {settings}
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> save_results(evaluate(X, y), "results", theme="light")  # doctest: +SKIP
+    """
+    Folder(out, overwrite=overwrite).write(result_files(results, _report_settings(results, options)))
+
+
+def load_results(folder: Place) -> Results:
+    """Read stored results. Fitted models are not loaded, as that would run code.
+
+    Parameters
+    ----------
+    folder : str or Path
+        A results folder, or its results.json.
+
+    Returns
+    -------
+    Evaluation or Scoreboard
+
+    Examples
+    --------
+    >>> load_results("fewmark-results").signature  # doctest: +SKIP
+    """
+    path = Path(folder) / RESULTS if Path(folder).is_dir() else Path(folder)
+    board = read_json(path, _from_dict, _LARGEST_BYTES)
+    if isinstance(board, Evaluation):
+        return board
+    names = [row.evaluator for row in board.rows if row.status != "FAILED"]
+    return replace(
+        board, evaluations={name: _evaluation_in(path.parent / _folder_name(name)) for name in names}
+    )
+
+
+def redraw(folder: Place, **options: Any) -> Path:
+    """Draw a folder's reports again from its stored results. Returns the main one."""
+    results = load_results(folder)
+    home = Path(folder) if Path(folder).is_dir() else Path(folder).parent
+    pages = _reports(results, _report_settings(results, options))
+    protect_inputs([home / name for name in pages], [Path(folder)])
+    for name, page in pages.items():
+        (home / name).parent.mkdir(exist_ok=True)
+        write_atomically(home / name, page)
+    return home / REPORT
+
+
+def join_runs(folder: Place, *, overwrite: bool = False, **options: Any) -> Scoreboard:
+    """Write a scoreboard of the separate runs that are in the subfolders of `folder`."""
+    from fewmark.evaluation.scoreboard import scoreboard_of
+    from fewmark.report import render_scoreboard
+
+    runs = {
+        path.parent.name: _evaluation_in(path.parent) for path in sorted(Path(folder).glob(f"*/{RESULTS}"))
+    }
+    runs = {name: run for name, run in runs.items() if run.kind != "stacked"}
+    if not runs:
+        raise FewmarkError(f"No subfolder of {folder} holds a {RESULTS}")
+    if (Path(folder) / RESULTS).exists() and getattr(load_results(folder), "stacked", True):
+        raise FewmarkError(
+            f"{folder} holds the results of a whole run; use `fewmark report` to draw them again"
+        )
+    board = Scoreboard.of(scoreboard_of(runs))
+    page = render_scoreboard(board, _report_settings(board, options), _links(board))
+    inputs = Path(folder).glob(f"*/{RESULTS}")
+    Folder(folder, overwrite=overwrite, inputs=inputs).write({**_own_files(board), REPORT: page})
+    return board
+
+
+def result_files(results: Results, settings: ReportSettings) -> dict[str, str | bytes]:
+    files = {**_own_files(results), **_reports(results, settings)}
+    for name, part in _parts(results).items():
+        files |= {f"{name}/{file}": content for file, content in _own_files(part).items()}
+    return files
+
+
+def signature_files(signature: Signature) -> dict[str, str | bytes]:
+    return {"signature.json": signature.to_json(), "signature.txt": f"{signature}\n\n{signature.card()}\n"}
+
+
+def _own_files(results: Results) -> dict[str, str | bytes]:
+    files: dict[str, str | bytes] = {RESULTS: json_by_line(results.to_dict())}
+    if isinstance(results, Scoreboard):
+        return files | {"scoreboard.tsv": table_text(results.table())}
+    files["metrics.tsv"] = table_text(results.metrics_table())
+    files["predictions.tsv"] = table_text(results.predictions_table())
+    for name, model in results.fitted.items():
+        if not (record_of(name).is_foundation and results.settings.get("skip_gpu_joblib")):
+            files[f"models/{name}.joblib"] = _pickled(model)
+    return files | (signature_files(results.signature) if results.signature else {})
+
+
+def _reports(results: Results, settings: ReportSettings) -> dict[str, str]:
+    from fewmark.report import render_report, render_scoreboard
+
+    if isinstance(results, Evaluation):
+        return {REPORT: render_report(results, settings)}
+    pages = {f"{name}/{REPORT}": render_report(part, settings) for name, part in _parts(results).items()}
+    return pages | {REPORT: render_scoreboard(results, settings, _links(results))}
+
+
+def _parts(results: Results) -> dict[str, Evaluation]:
+    if isinstance(results, Evaluation):
+        return {}
+    parts = {_folder_name(name): part for name, part in results.evaluations.items()}
+    return parts | ({STACKED: results.stacked} if results.stacked else {})
+
+
+def _links(board: Scoreboard) -> dict[str, str]:
+    return {name: f"{name}/{REPORT}" for name in _parts(board)}
+
+
+def _folder_name(table: str) -> str:
+    if table != Path(table).name or table in ("", ".."):
+        raise FewmarkError(f"A feature table cannot be saved under the name {table!r}")
+    return table
+
+
+def _evaluation_in(folder: Path) -> Evaluation:
+    results = load_results(folder / RESULTS)
+    if not isinstance(results, Evaluation):
+        raise FewmarkError(f"{folder} holds a scoreboard, not the results of one table")
+    return results
+
+
+def _report_settings(results: Results, options: dict[str, Any]) -> ReportSettings:
+    """Those of the run, unless given again. Ids are shown only when asked for this time."""
+    first = results if isinstance(results, Evaluation) else next(iter(results.evaluations.values()))
+    names = usage.REPORT.keys() - {"show_ids"}
+    stored = {name: value for name, value in first.settings.items() if name in names}
+    return Settings.from_options(**stored | options).report
+
+
+def _from_dict(document: object) -> Results:
+    is_scoreboard = isinstance(document, dict) and "scoreboard" in document
+    return (Scoreboard if is_scoreboard else Evaluation).from_dict(document)
+
+
+def _pickled(model: object) -> bytes:
+    import joblib
+
+    buffer = io.BytesIO()
+    joblib.dump(model, buffer)
+    return buffer.getvalue()

@@ -1,0 +1,136 @@
+"""The validated cohort that every fit and evaluation starts from, and the one function that builds it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Generic, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fewmark.cohort.columns import with_numbers
+from fewmark.cohort.copies import copies_in
+from fewmark.cohort.design import Design, Known, design_of
+from fewmark.cohort.roles import Roles, sides_of, subjects_of
+from fewmark.cohort.splits import Strata
+from fewmark.cohort.study import Assay, Study
+from fewmark.cohort.table import Table
+from fewmark.errors import FewmarkError, about, listed
+from fewmark.metrics.estimate import Flags, Positions
+
+
+class Reading(NamedTuple, Generic[Known]):
+    """What an outcome makes of the annotations. `outcome` covers the rows that are labelled."""
+
+    is_labelled: Flags
+    outcome: Known
+    notes: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cohort(Assay, Generic[Known]):
+    """`table` holds the labelled rows by id, then the unlabelled, which are scored but never trained on.
+
+    `design`, `is_test` and `annotations` cover the labelled rows.
+    """
+
+    design: Design[Known]
+    n_copies: int  # rows that repeat an earlier one
+    is_test: Flags | None  # a split that the user gave
+    annotations: pd.DataFrame  # by row number; without ids, label, subject and split
+    roles: Roles
+    listing: Positions  # the rows in the order in which results list them
+    left_out: dict[str, tuple[str, ...]]  # reason: sample ids
+
+    @property
+    def labelled(self) -> Table:
+        return self.table.take_rows(slice(len(self.design)))
+
+    @property
+    def n_gaps(self) -> int:
+        return int(np.isnan(self.labelled.stored).sum())
+
+
+def build_cohorts(
+    study: Study, read_outcome: Callable[[pd.DataFrame, Roles], Reading[Known]], *, are_scores: bool = False
+) -> list[Cohort[Known]]:
+    """One cohort for each table, all with the same rows.
+
+    Rows and features are sorted here, so that the order they came in cannot change a result. Scores made
+    elsewhere keep their order, and equal ones are no copies.
+    """
+    roles = study.roles
+    kept = study.annotations
+    left_out = dict(study.left_out)
+    with about(study.place):
+        sides = sides_of(kept, roles)
+        is_excluded = (sides == "exclude").to_numpy()
+        if is_excluded.any():
+            left_out["marked exclude in the split"] = tuple(kept.index[is_excluded])
+        kept = kept[~is_excluded].sort_index()
+        is_labelled, outcome, notes = read_outcome(kept, roles)
+        labelled = kept[is_labelled]
+        subjects = subjects_of(labelled, roles.subject)
+        is_test = _test_rows(sides[labelled.index], outcome.strata, subjects) if roles.split else None
+    ids = labelled.index.append(kept.index[~is_labelled])
+    given = ids.get_indexer(study.annotations.index[~is_excluded])
+    tables = [_ordered(assay.table, ids, are_scores) for assay in study.assays]
+    copies = []
+    if not are_scores:
+        copies = [rows for table in tables for rows in copies_in(table.take_rows(slice(len(labelled))))]
+    notes += _design_notes(roles, subjects, is_test)
+    notes += [f"{len(samples)} samples are left out: {reason}." for reason, samples in left_out.items()]
+    return [
+        Cohort(
+            **vars(replace(assay, table=table, notes=(*assay.notes, *notes))),
+            design=design_of(outcome, subjects, copies),
+            n_copies=len({row for rows in copies for row in rows[1:]}),
+            is_test=is_test,
+            annotations=with_numbers(labelled[list(roles.described)]).reset_index(drop=True),
+            roles=roles,
+            listing=given[np.argsort(given >= len(labelled), kind="stable")],
+            left_out=left_out,
+        )
+        for assay, table in zip(study.assays, tables, strict=True)
+    ]
+
+
+def _ordered(table: Table, ids: pd.Index, are_scores: bool) -> Table:
+    if not table.samples.equals(ids):
+        table = table.take_rows(table.samples.get_indexer(ids))
+    if not are_scores:
+        table = table.in_name_order()
+    # Row by row in memory, and by feature in a sparse row, so that sums round alike.
+    values = table.values.sorted_indices() if table.is_sparse else np.ascontiguousarray(table.values)
+    return replace(table, values=values)
+
+
+def _test_rows(sides: pd.Series, strata: Strata, subjects: NDArray[np.object_] | None) -> Flags:
+    if sides.isna().any():
+        raise FewmarkError(
+            f"The split is blank for {listed(sides.index[sides.isna()])}; write train, test or exclude"
+        )
+    is_test = (sides == "test").to_numpy(dtype=bool)
+    if subjects is not None and (divided := sorted({*subjects[is_test]} & {*subjects[~is_test]})):
+        raise FewmarkError(
+            f"The split puts {len(divided)} subjects in both training and test: {listed(divided)}. "
+            "Keep each subject on one side"
+        )
+    for code, name in enumerate(strata.names):
+        if code not in strata.codes[~is_test]:
+            raise FewmarkError(f"The split leaves no training sample of the {name} class")
+    return is_test
+
+
+def _design_notes(roles: Roles, subjects: NDArray[np.object_] | None, is_test: Flags | None) -> list[str]:
+    notes = []
+    if subjects is not None:
+        count = len(set(subjects))
+        notes.append(f"{roles.subject!r} gives {count} subjects; each is kept on one side of every split.")
+    if is_test is not None and is_test.any():
+        sizes = f"{is_test.sum()} test and {(~is_test).sum()} training samples"
+        notes.append(f"{roles.split!r} gives the holdout: {sizes}.")
+    elif is_test is not None:
+        notes.append(f"{roles.split!r} marks no labelled sample as test, so there is no holdout.")
+    kinds = {"cancer type": roles.cancer_type, "assay": roles.assay}
+    return notes + [f"{column!r} gives the {kind}." for kind, column in kinds.items() if column]

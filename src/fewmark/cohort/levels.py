@@ -1,0 +1,39 @@
+"""An annotation column as numbers, or as levels."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from fewmark.metrics.estimate import Flags
+
+MISSING = "(missing)"
+MOST_LEVELS_OF_A_NUMBER = 10
+
+
+def as_numbers(column: pd.Series) -> pd.Series | None:
+    """The column as floats, if all that it holds are finite numbers."""
+    numbers = pd.to_numeric(column.astype(object), errors="coerce").astype(float)
+    return numbers if np.isfinite(numbers).sum() == column.notna().sum() > 0 else None
+
+
+def as_levels(column: pd.Series) -> pd.Series:
+    """The column as text, a gap being a level of its own."""
+    texts = [f"{value:.10g}" if isinstance(value, float) else str(value) for value in column]
+    return pd.Series(texts, index=column.index, dtype=object).where(column.notna(), MISSING)
+
+
+def levels_of(column: pd.Series) -> Iterator[tuple[str, Flags]]:
+    """Each level and its rows, the largest first. A number with many values is cut at its tertiles."""
+    numbers = as_numbers(column)
+    if numbers is None or numbers.nunique() <= MOST_LEVELS_OF_A_NUMBER:
+        levels = as_levels(column)
+        for level in levels.value_counts().sort_index().sort_values(ascending=False, kind="stable").index:
+            yield level, (levels == level).to_numpy()
+        return
+    thirds = np.searchsorted(numbers.quantile([1 / 3, 2 / 3]), numbers)
+    for _, values in numbers.dropna().groupby(thirds[numbers.notna()]):
+        is_inside = numbers.between(values.min(), values.max()).to_numpy()
+        yield f"{values.min():.6g} to {values.max():.6g}", is_inside
+    if numbers.isna().any():
+        yield MISSING, numbers.isna().to_numpy()

@@ -1,0 +1,100 @@
+"""What a reader should know before trusting the figures, in plain words."""
+
+from collections.abc import Iterator, Mapping
+
+from fewmark.errors import listed
+from fewmark.evaluation.results.cohort import Caution, CohortSummary, Confounder, SampleList
+from fewmark.evaluation.results.models import ModelResult
+from fewmark.models.catalogue import COVARIATES
+
+UNSTABLE_STD = 0.05
+LARGE_DROP, CLEAR_DROP = 0.1, 0.05
+SMALL_CLASS = 10
+
+
+def of_features(perfect: list[str], n_feature_groups: int = 0) -> Iterator[Caution]:
+    if perfect:
+        yield Caution(
+            "perfect_feature",
+            f"The classes are separated almost perfectly by a single feature: {listed(perfect)}. "
+            "It may be the label in disguise; check how it was measured.",
+        )
+    if n_feature_groups == 1:
+        text = (
+            "No ablation was run, as the features form one group. Give them a `group` in feature_annotations."
+        )
+        yield Caution("one_feature_group", text)
+
+
+def of_unfinished(failed: dict[str, str], skipped: dict[str, str]) -> Iterator[Caution]:
+    for name, reason in failed.items():
+        yield Caution("failed", f"{name} failed: {reason}", name)
+    for name, reason in skipped.items():
+        yield Caution("skipped", f"{name} was skipped: {reason}", name)
+
+
+def of_confounders(confounders: list[Confounder]) -> Iterator[Caution]:
+    if flagged := [f"{one.column!r} (AUC {one.auc:.2f})" for one in confounders if one.is_flagged]:
+        yield Caution(
+            "confounder",
+            f"The label can be predicted from the annotations alone: {', '.join(flagged)}. Unless such a "
+            "column follows from the diagnosis, the models may be detecting it instead of the disease.",
+        )
+
+
+def of_copies(n_copies: int, samples: SampleList) -> Iterator[Caution]:
+    if n_copies:
+        text = (
+            f"Samples that are exact copies of another: {n_copies}. "
+            "Copies were treated as one subject, so that none is judged by a model that saw its twin."
+        )
+        if n_unjudged := samples.sets.count("duplicate"):
+            text += f" That takes {n_unjudged} out of the given test set."
+        yield Caution("duplicates", text)
+
+
+def of_models(models: Mapping[str, ModelResult], best: ModelResult, is_trained: bool) -> Iterator[Caution]:
+    area = best.cv.auc
+    # Folds train on each other's test rows, which on noise can double the variance that the bootstrap sees.
+    margin = 2**0.5 if is_trained else 1
+    if (
+        area.value is not None
+        and area.low is not None
+        and area.value - margin * (area.value - area.low) <= 0.5
+    ):
+        yield Caution(
+            "no_signal", f"Even the best AUC, that of {best.name}, is not clearly above chance (0.5)."
+        )
+    judged = [model for name, model in models.items() if name != COVARIATES]
+    unstable = [f"{one.name} {one.auc_std:.3f}" for one in judged if (one.auc_std or 0) > UNSTABLE_STD]
+    if unstable and is_trained:
+        yield Caution(
+            "unstable",
+            f"The AUC varies much from fold to fold (standard deviation above {UNSTABLE_STD}: "
+            f"{', '.join(unstable)}), so it depends on which samples are drawn.",
+        )
+    for model in judged:
+        yield from _drop(model)
+
+
+def _drop(model: ModelResult) -> Iterator[Caution]:
+    held = model.holdout.auc if model.holdout else None
+    if model.auc_drop is None or held is None or held.value is None or held.high is None:
+        return
+    is_clear = held.value + model.auc_drop > held.high
+    if model.auc_drop > (CLEAR_DROP if is_clear else LARGE_DROP):
+        doubt = "" if is_clear else ", though a holdout of this size can do that by chance"
+        fall = f"falls from {model.cv.auc.value:.2f} in cross-validation to {held.value:.2f} on the holdout"
+        yield Caution("drop", f"The AUC of {model.name} {fall}{doubt}.", model.name)
+
+
+def of_holdout(cohort: CohortSummary, best: ModelResult, is_trained: bool) -> Iterator[Caution]:
+    held = cohort.holdout
+    if held is None and is_trained:
+        yield Caution("no_holdout", "There is no holdout, so every figure comes from cross-validation.")
+    elif held and min(held.cases, held.controls) < SMALL_CLASS:
+        sizes = f"cases: {held.cases}, controls: {held.controls}"
+        yield Caution("small_holdout", f"The holdout is small ({sizes}), so its figures are rough.")
+    for locked in (best.holdout or best.cv).locked[:1]:
+        if locked.warning:
+            yield Caution("few_controls", locked.warning)

@@ -1,0 +1,68 @@
+"""Each study predicted from all the others, from each other one alone, and from its own other folds."""
+
+import numpy as np
+
+from fewmark.cohort.cohort import Cohort
+from fewmark.cohort.levels import MISSING, as_levels
+from fewmark.cohort.plan import Plan, Split, partition, strangers
+from fewmark.errors import FewmarkError
+from fewmark.evaluation.cross_validate import TrainedTable
+from fewmark.evaluation.results.analyses import LeaveOut, Transfer
+from fewmark.evaluation.tasks import Failure
+from fewmark.metrics.estimate import Estimate, Floats, Positions
+from fewmark.outcomes.binary.judge import Judge
+from fewmark.outcomes.protocols import Outcome
+
+MOST_STUDIES = 50
+
+
+def studies_of(cohort: Cohort[Outcome], plan: Plan[Outcome]) -> dict[str, Positions]:
+    """The development rows of each group. Rows without a group take no part."""
+    name, rows = cohort.roles.leave_out, plan.development
+    levels = as_levels(cohort.annotations[name]).to_numpy()[rows]
+    studies = {level: rows[levels == level] for level in sorted(set(levels) - {MISSING})}
+    if not 2 <= len(studies) <= MOST_STUDIES:
+        raise FewmarkError(
+            f"leave_out needs 2 to {MOST_STUDIES} groups in the development set; {name!r} has {len(studies)}"
+        )
+    return studies
+
+
+def leave_out(cohort: Cohort[Outcome], trained: TrainedTable[Outcome], judge: Judge) -> LeaveOut | None:
+    if cohort.roles.leave_out is None:
+        return None
+    plan, design = trained.plan, trained.plan.design
+    studies = studies_of(cohort, plan)
+    members = list(studies.values())
+    everyone = np.sort(np.concatenate(members))
+    from_others = [[Split(design, strangers(design, everyone, rows), rows)] for rows in members]
+    from_one = [[Split(design, rows, strangers(design, everyone, rows))] for rows in members]
+    within = [
+        partition(design, rows, len(plan.splits), plan.seed) if design.take(rows).most_folds >= 2 else []
+        for rows in members
+    ]
+    scores = trained.procedure.scores(list(trained.models), from_others + from_one + within, "Leaving out")
+    return LeaveOut(
+        column=cohort.roles.leave_out,
+        groups=list(studies),
+        n_cases=[judge.headcount(rows).cases for rows in members],
+        n_controls=[judge.headcount(rows).controls for rows in members],
+        models={name: _transfer(judge, members, trials) for name, trials in scores.items()},
+    )
+
+
+def _transfer(judge: Judge, members: list[Positions], trials: list[Floats | Failure]) -> Transfer:
+    def estimate(rows: Positions, scores: Floats | Failure) -> Estimate:
+        if isinstance(scores, Failure):
+            return Estimate.undefined(scores.error)
+        return judge.estimate(rows, scores[rows])
+
+    n = len(members)
+    from_others, from_one, within = trials[:n], trials[n : 2 * n], trials[2 * n :]
+    left_out = list(map(estimate, members, from_others))
+    matrix = [
+        [estimate(members[test], within[train] if train == test else from_one[train]) for test in range(n)]
+        for train in range(n)
+    ]
+    aucs = [one.value for one in left_out if one.value is not None]
+    return Transfer(left_out=left_out, mean_auc=float(np.mean(aucs)) if aucs else None, matrix=matrix)

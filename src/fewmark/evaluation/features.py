@@ -1,0 +1,169 @@
+"""The evaluation of one feature table: cross-validation, the further analyses, and their summary."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+from fewmark.cohort.cohort import Cohort
+from fewmark.cohort.plan import INNER_FOLDS, Plan, make_plan
+from fewmark.cohort.units import ACTIONS
+from fewmark.evaluation.analyses import cautions, reruns
+from fewmark.evaluation.analyses.covariates import covariate_models, covariate_table
+from fewmark.evaluation.analyses.explanation import explanation, leading_features, stability
+from fewmark.evaluation.analyses.feature_qc import feature_table, nearly_perfect_features
+from fewmark.evaluation.analyses.leave_out import leave_out, studies_of
+from fewmark.evaluation.analyses.signature import signature_result
+from fewmark.evaluation.cross_validate import TrainedTable, cross_validate
+from fewmark.evaluation.execution.executor import Executor
+from fewmark.evaluation.results.analyses import Ablation
+from fewmark.evaluation.results.findings import Findings, FurtherFindings
+from fewmark.evaluation.results.models import ModelResult
+from fewmark.evaluation.summary import best_of, cohort_summary, summarise
+from fewmark.evaluation.tasks import Failure
+from fewmark.models.fitted import FittedModel
+from fewmark.models.formulas import TrainedFormula
+from fewmark.outcomes.binary import Binary
+from fewmark.outcomes.binary.judge import Judge
+from fewmark.settings import Settings
+
+Result = TypeVar("Result")
+
+
+def evaluate_features(cohort: Cohort[Binary], settings: Settings, executor: Executor) -> Findings:
+    trained = cross_validate(cohort, checked_plan(cohort, settings), settings, executor)
+    return analyse(cohort, trained, settings)
+
+
+def checked_plan(cohort: Cohort[Binary], settings: Settings) -> Plan[Binary]:
+    """The plan, once all that can be refused before any model is fitted has been tried."""
+    options = settings.evaluation
+    plan = make_plan(cohort, holdout=options.holdout, n_folds=options.folds, seed=settings.execution.seed)
+    if cohort.roles.leave_out:
+        studies_of(cohort, plan)
+    if cohort.roles.covariates:
+        covariate_table(cohort, plan)
+    return plan
+
+
+def analyse(cohort: Cohort[Binary], trained: TrainedTable[Binary], settings: Settings) -> Findings:
+    """Run the further analyses, of which the first four train again, and judge everything."""
+    trained.require_a_model()
+    options = settings.evaluation
+    judge = Judge(trained.plan, options.specificity, options.prevalence)
+    added, failed = covariate_models(cohort, trained)
+    studies = leave_out(cohort, trained, judge)
+    repeats, failed_repeats = _sorted_out(reruns.repeats(trained, options.repeats), "repeats")
+    tests, failed_tests = _sorted_out(reruns.permutation_tests(trained, options.permutations), "permutations")
+
+    predictions = {name: trained.predictions(name) for name in trained.models} | added
+    models = {}
+    for name, made in predictions.items():
+        model = ModelResult(
+            **vars(judge.judgement(name, made)), repeats=repeats.get(name), permutation=tests.get(name)
+        )
+        models[name] = model if name in added else _with_details(model, trained, judge)
+    formulas = [name for name, model in trained.work.models.items() if model.is_formula]
+    black_box = best_of(models, without=[*formulas, *added])
+    development = trained.work.part(trained.plan.development, None)
+    further = FurtherFindings(
+        best_black_box=black_box,
+        failed=trained.failed | failed | failed_repeats | failed_tests,
+        skipped=trained.skipped,
+        signature_result=signature_result(trained),
+        feature_qc=feature_table(development, judge.judged["cv"]) if options.feature_qc else None,
+        selection=trained.models[black_box].final.selection if black_box else None,
+        ablation=_ablation(trained),
+        leave_out=studies,
+        covariates=list(cohort.roles.covariates),
+        fitted=_fitted(cohort, trained, models),
+    )
+    summary = cohort_summary(cohort, judge, trained.work.scale.unit, _actions(cohort, trained))
+    perfect = nearly_perfect_features(development, judge.judged["cv"].is_case)
+    first = cautions.of_features(perfect, len(trained.groups))
+    return summarise(
+        "features",
+        cohort,
+        summary,
+        judge,
+        predictions,
+        settings,
+        models=models,
+        further=further,
+        first_cautions=first,
+    )
+
+
+def _sorted_out(attempts: dict[str, Result | Failure], what: str) -> tuple[dict[str, Result], dict[str, str]]:
+    finished = {name: one for name, one in attempts.items() if not isinstance(one, Failure)}
+    return finished, {
+        f"{name}_{what}": one.error for name, one in attempts.items() if isinstance(one, Failure)
+    }
+
+
+def _with_details(model: ModelResult, trained: TrainedTable[Binary], judge: Judge) -> ModelResult:
+    """What the model's fits tell beyond its predictions."""
+    fits, table = trained.models[model.name], trained.work.table
+    final, refit = fits.final, fits.tasks[-1].columns
+    model = replace(
+        model,
+        training_time_sec=final.seconds,
+        n_features=len(fits.model.features),
+        refit_features=None if refit is None else table.features[refit].tolist(),
+        explanation=explanation(fits, table, judge),
+    )
+    if final.importances is not None:
+        model = replace(model, importances=leading_features(final), stability=stability(fits.folds))
+        if trained.work.models[model.name].is_linear:
+            model = replace(
+                model, coefficient_direction="positive" if final.importances.mean() > 0 else "negative"
+            )
+    return model
+
+
+def _ablation(trained: TrainedTable[Binary]) -> Ablation | None:
+    if not trained.procedure.subsets:
+        return None
+    return Ablation(
+        criterion=trained.procedure.criterion,
+        n_inner_folds=INNER_FOLDS,
+        groups={name: len(columns) for name, columns in trained.groups.items()},
+        subsets={name: len(columns) for name, columns in trained.procedure.subsets.items()},
+        folds={name: fits.choices for name, fits in trained.models.items()},
+    )
+
+
+def _fitted(
+    cohort: Cohort[Binary], trained: TrainedTable[Binary], models: dict[str, ModelResult]
+) -> dict[str, FittedModel]:
+    """A formula knows its own features' training values. The rivals share a scale that knows all."""
+    fitted = {}
+    of_rivals = None
+    for name, fits in trained.models.items():
+        if isinstance(fits.model, TrainedFormula):
+            scale = fits.model.estimator.scale
+        else:
+            of_rivals = of_rivals or trained.work.scale.with_all_profiles(
+                cohort.table.take_rows(trained.plan.development)
+            )
+            scale = of_rivals
+        class_names = cohort.design.outcome.class_names
+        fitted[name] = FittedModel(
+            name=name,
+            model=fits.model,
+            scale=scale,
+            threshold=models[name].threshold,
+            class_names=class_names,
+        )
+    return fitted
+
+
+def _actions(cohort: Cohort[Binary], trained: TrainedTable[Binary]) -> list[str]:
+    actions = [ACTIONS[trained.work.scale.unit]]
+    if remainders := cohort.table.shape[1] - trained.work.table.shape[1]:
+        actions.append(
+            f"Features such as UNMAPPED ({remainders}) count towards totals but are never markers."
+        )
+    if cohort.n_gaps:
+        actions.append(
+            f"Missing values ({cohort.n_gaps}) are filled, inside each fold, with the training median."
+        )
+    return actions

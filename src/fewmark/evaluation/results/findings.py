@@ -1,0 +1,70 @@
+"""What the evaluation of one feature table found."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from fewmark.cohort.plan import Stage
+from fewmark.evaluation.results.analyses import Ablation, Comparison, LeaveOut
+from fewmark.evaluation.results.cohort import (
+    Caution,
+    CohortSummary,
+    Confounder,
+    FeatureTable,
+    SampleList,
+    SubgroupTable,
+)
+from fewmark.evaluation.results.models import ModelResult
+from fewmark.evaluation.results.signature import SignatureResult
+from fewmark.metrics.difference import Difference
+from fewmark.models.selection import SelectionQC
+from fewmark.signature import Signature
+
+Kind = Literal["features", "scores", "stacked"]  # models of a table; scores made elsewhere; several tables
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class FurtherFindings:
+    """What only models that were trained on a feature table have."""
+
+    best_black_box: str | None = None  # the best that is neither the signature nor the jury
+    failed: dict[str, str] = field(default_factory=dict)  # model: reason
+    skipped: dict[str, str] = field(default_factory=dict)
+    signature_result: SignatureResult | None = None
+    feature_qc: FeatureTable | None = None
+    selection: SelectionQC | None = None  # of the best black box's final fit
+    ablation: Ablation | None = None
+    leave_out: LeaveOut | None = None
+    covariates: list[str] = field(default_factory=list)  # of the models covariates and signature_covariates
+    fitted: dict[str, Any] = field(default_factory=dict, compare=False)  # FittedModel; never in the file
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Findings(FurtherFindings):
+    """`models` holds those that finished, in the order asked for. The best are chosen on cross-validation."""
+
+    kind: Kind
+    cohort: CohortSummary
+    samples: SampleList
+    models: dict[str, ModelResult]
+    best_model: str
+    cautions: list[Caution]
+    comparisons: list[Comparison]
+    subgroups: list[SubgroupTable]
+    confounders: list[Confounder]
+    seed: int
+    settings: dict[str, Any]  # flat options
+    versions: dict[str, str]
+
+    @property
+    def signature(self) -> Signature | None:
+        """The signature fitted on all development rows. It takes tables on the user's own scale."""
+        return Signature.from_dict(self.signature_result.document) if self.signature_result else None
+
+    def difference(self, first: str, second: str, stage: Stage = "cv") -> Difference | None:
+        """The paired AUC of `first` minus that of `second`; None without both models or a holdout."""
+        found = {
+            (pair.first, pair.second): pair.difference for pair in self.comparisons if pair.stage == stage
+        }
+        if (second, first) in found:
+            return replace(found[second, first], estimate=-found[second, first].estimate)
+        return found.get((first, second))

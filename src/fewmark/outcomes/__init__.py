@@ -1,0 +1,1 @@
+"""One package for each kind of outcome. `protocols` says what it gives the search and the models."""

@@ -1,0 +1,81 @@
+"""From scores and calls on some rows to their performance."""
+
+from dataclasses import dataclass, replace
+
+from fewmark.metrics.bootstrap import JudgedRows, auc_estimate, roc_curve
+from fewmark.metrics.calibration import calibration, shift_prevalence
+from fewmark.metrics.decision import decision_curve, sweep
+from fewmark.metrics.estimate import ONE_CLASS, Floats, proportion
+from fewmark.metrics.operating import operating_point
+from fewmark.metrics.roc import CURVE_SPECIFICITIES, Ranking, above_all_healthy
+from fewmark.outcomes.binary.results import Decided, Performance
+from fewmark.signature.rule import Calls
+
+_NEED_PROBABILITIES = ("calibration", "decision_curve")
+_CURVES = ("youden", "on_curve", "healthy", "roc", "precision_recall", "sweep", *_NEED_PROBABILITIES)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predictions:
+    """Over all rows, NaN where there is none: out-of-fold, or from the final model."""
+
+    scores: Floats
+    own_calls: Calls | None = None  # of a model that has its own rule
+    are_probabilities: bool = True
+    trained_prevalence: float | None = None  # not known for probabilities made elsewhere
+
+
+def curves(
+    samples: JudgedRows, scores: Floats, predictions: Predictions, prevalence: float | None
+) -> Performance:
+    """All that needs no threshold from elsewhere."""
+    is_case = samples.is_case
+    area, method = auc_estimate(samples, scores)
+    found = Performance(
+        n_cases=int(is_case.sum()), n_controls=int((~is_case).sum()), auc=area, auc_method=method
+    )
+    if not samples.has_both_classes:
+        return replace(found, undefined=dict.fromkeys(_CURVES, ONE_CLASS))
+    ranking = Ranking.of(is_case, scores)
+    found = replace(
+        found,
+        youden=operating_point(samples, scores >= ranking.youden(), ranking.youden(), prevalence),
+        on_curve=[ranking.at_specificity(level) for level in CURVE_SPECIFICITIES],
+        roc=roc_curve(samples, scores),
+        precision_recall=ranking.precision_recall(),
+        sweep=sweep(is_case, scores, are_probabilities=predictions.are_probabilities),
+    )
+    if samples.healthy.any():
+        found = replace(found, healthy=above_all_healthy(is_case, samples.healthy, scores))
+    else:
+        found.undefined["healthy"] = "no control is marked as healthy"
+    if not predictions.are_probabilities:
+        found.undefined.update(dict.fromkeys(_NEED_PROBABILITIES, "the scores are not probabilities"))
+        return found
+    risks = scores
+    if prevalence and predictions.trained_prevalence:
+        risks = shift_prevalence(scores, predictions.trained_prevalence, prevalence)
+    return replace(
+        found,
+        calibration=calibration(is_case, scores, samples.subjects),
+        decision_curve=decision_curve(is_case, scores),
+        decision_curve_at_prevalence=decision_curve(is_case, risks, prevalence) if prevalence else None,
+    )
+
+
+def with_calls(
+    found: Performance, samples: JudgedRows, calls: Calls, prevalence: float | None
+) -> Performance:
+    """With the headline operating point, and that of the decided samples where the rule may abstain."""
+    found = replace(found, headline=operating_point(samples, calls.positive, calls.threshold, prevalence))
+    if calls.undecided is None:
+        return found
+    is_decided = ~calls.undecided
+    decided = Decided(
+        n_undecided=int(calls.undecided.sum()),
+        rejection_rate=proportion(calls.undecided, samples.subjects, if_empty="there are no samples"),
+        point=operating_point(
+            samples.take(is_decided), calls.positive[is_decided], calls.threshold, prevalence
+        ),
+    )
+    return replace(found, decided=decided)

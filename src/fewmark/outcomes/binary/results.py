@@ -1,0 +1,108 @@
+"""How well two classes were told apart."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from fewmark.metrics.calibration import CalibrationCurve
+from fewmark.metrics.decision import DecisionCurve, Sweep
+from fewmark.metrics.estimate import Estimate
+from fewmark.metrics.operating import OperatingPoint
+from fewmark.metrics.roc import CurvePoint, PrecisionRecall, RocCurve
+
+
+@dataclass(frozen=True, kw_only=True)
+class Headcount:
+    samples: int
+    cases: int
+    controls: int
+    healthy: int
+    subjects: int  # exact duplicates count as one subject
+
+
+@dataclass(frozen=True, kw_only=True)
+class LockedPoint:
+    """What a threshold that aims at a specificity achieved on rows that did not choose it."""
+
+    target: float
+    point: OperatingPoint
+    n_setting_controls: int  # subjects behind the threshold
+    warning: str | None  # too few controls to set the threshold, or to confirm it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decided:
+    """The samples outside the undecided zone, or on which the jury did not abstain."""
+
+    n_undecided: int
+    rejection_rate: Estimate
+    point: OperatingPoint
+
+
+@dataclass(frozen=True, kw_only=True)
+class Performance:
+    """On out-of-fold predictions, or on the holdout. `undefined` gives the reason for a field that is None.
+
+    `headline`, `decided` and `locked` use thresholds from other rows: the other folds, or the development
+    set. `youden`, `on_curve` and `healthy` choose theirs on the rows that they judge, which flatters them.
+    """
+
+    n_cases: int
+    n_controls: int
+    auc: Estimate
+    auc_method: str | None
+    headline: OperatingPoint | None = None
+    decided: Decided | None = None
+    locked: list[LockedPoint] = field(default_factory=list)
+    youden: OperatingPoint | None = None
+    on_curve: list[CurvePoint] = field(default_factory=list)  # at 100, 99 and 95% specificity
+    healthy: CurvePoint | None = None
+    roc: RocCurve | None = None
+    precision_recall: PrecisionRecall | None = None
+    sweep: Sweep | None = None
+    calibration: CalibrationCurve | None = None
+    decision_curve: DecisionCurve | None = None
+    decision_curve_at_prevalence: DecisionCurve | None = None
+    undefined: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PerSample:
+    """A model's predictions, in the order in which the results list the samples."""
+
+    scores: list[float | None]  # out-of-fold for development rows, else from the final model
+    are_probabilities: bool  # false only for scores made elsewhere
+    calls: list[int | None]  # 0, 1, or 2 for undecided
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judgement(PerSample):
+    """`threshold` is the locked one, in `threshold_unit`; those of `locked` points apply to `scores`."""
+
+    name: str
+    cv: Performance
+    holdout: Performance | None
+    auc_drop: float | None
+    fold_aucs: list[float | None]
+    auc_std: float | None
+    threshold: float | None
+    threshold_unit: Literal["probability", "score"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubgroupScore:
+    """One model in one subgroup, out of fold. Calls are the headline ones, unless marked `youden`."""
+
+    sensitivity: Estimate
+    specificity: Estimate
+    auc: Estimate
+    auc_against_all_controls: Estimate | None  # only for a subgroup without controls
+    youden_sensitivity: Estimate
+    youden_specificity: Estimate
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subgroup:
+    level: str
+    n_samples: int
+    n_cases: int
+    models: dict[str, SubgroupScore]

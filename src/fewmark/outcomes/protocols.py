@@ -1,0 +1,86 @@
+"""What a kind of outcome gives to the code that trains. None of that code looks at a label itself."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Protocol, Self
+
+from numpy.typing import NDArray
+
+from fewmark.cohort.design import Stratified
+from fewmark.metrics.estimate import Flags, Floats, Positions
+from fewmark.settings.signature import SignatureSettings
+from fewmark.signature.calibration import Calibration, Unseen
+from fewmark.signature.population import Population
+from fewmark.signature.rule import DecisionRule, TrainingFit
+
+if TYPE_CHECKING:  # as this imports Numba
+    from fewmark.signature._score_kernels import NicheTables
+
+FIT, METRIC = 0, 1  # the first outputs of every fitness
+
+
+class Loss(Protocol):
+    """A NamedTuple of arrays, with one kernel."""
+
+    def gradient(self, scores: Any, residuals: Any, curvatures: Any, /) -> float:
+        """Fill in each row's residual and curvature after a Newton step on the intercept, and return that."""
+
+
+class Fitness(Protocol):
+    """What every search maximises."""
+
+    n_outputs: int
+    effort: int  # to assess one candidate, in rows
+
+    def assess(
+        self, tables: "NicheTables", population: Population, rows: Positions, in_full: bool, out: Floats
+    ) -> None:
+        """Fill `out[i]` for the candidate `rows[i]`: its fit and metric or, `in_full`, every output."""
+
+    def describe(self, outputs: Sequence[float]) -> tuple[DecisionRule, TrainingFit]: ...
+
+
+class Objective(Protocol):
+    """All that a search knows of the outcome of its rows, which are in order of stratum."""
+
+    def screen(self, values: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each column's effect, the strength that ranks it, and its p-value."""
+
+    def contrast(self) -> Floats:
+        """A weight for each row, adding up to 0, that a cut point should separate."""
+
+    def loss(self, weights: Floats) -> Loss: ...
+
+    def fitness(self, seed: int) -> Fitness: ...
+
+    def metrics(self, scores: Floats) -> Floats:
+        """The metric of each row of `scores` (candidates, rows)."""
+
+    def implied_metrics(self, best: float, fidelity: Floats) -> Floats:
+        """Of scores with these correlations to a teacher, the closest of them reaching `best`."""
+
+    def standard_error(self, metric: float) -> float: ...
+
+    def nats(self, fits: Floats) -> Floats:
+        """What the outcomes cost to describe, given a score with each of these fits."""
+
+
+class Outcome(Stratified, Protocol):
+    """What is to be predicted, for each labelled row."""
+
+    @property
+    def target(self) -> NDArray[Any]:
+        """What a scikit-learn estimator is fitted to."""
+
+    def take(self, rows: Positions | Flags) -> Self: ...
+
+    def objective(self, subjects: Positions | None, settings: SignatureSettings) -> Objective: ...
+
+    def link(self, training_scores: Floats, unseen: Unseen | None, n_subjects: int) -> Calibration:
+        """The curve from a score to a prediction."""
+
+    def metric(self, scores: Floats, name: str | None = None) -> float | None:
+        """By default the headline figure. Higher is better; None where these rows cannot give it."""
+
+    @property
+    def criterion(self) -> str:
+        """The name of the metric that an ablation of these rows chooses by."""

@@ -1,0 +1,132 @@
+"""Checking what the estimator is given, with scikit-learn's own messages where it has them."""
+
+import logging
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import assert_all_finite, check_array, column_or_1d
+
+from fewmark.cohort.copies import copies_in
+from fewmark.cohort.design import Design, design_of
+from fewmark.cohort.table import Table, TableLike, as_table, has_ids, matching_rows
+from fewmark.errors import FewmarkError, listed
+from fewmark.outcomes.binary import Binary
+from fewmark.outcomes.binary.labels import encode_labels
+from fewmark.search.anneal import Anneal
+from fewmark.search.auto import Auto
+from fewmark.search.beam import Beam
+from fewmark.search.discovery import Searcher
+from fewmark.search.genetic import Genetic
+from fewmark.search.strategy import Strategy
+from fewmark.settings.declare import validated, values_of
+from fewmark.settings.signature import JurySettings, SignatureSettings, check_signature_settings
+
+log = logging.getLogger(__name__)
+
+STRATEGIES: dict[str, type[Strategy]] = {"auto": Auto, "genetic": Genetic, "beam": Beam, "anneal": Anneal}
+
+
+def checked_search(settings: object, search: object, jury: object = None) -> Searcher:
+    """From whatever holds the settings of the signature and of any jury, and a strategy or its name."""
+    checked = validated(SignatureSettings, **values_of(SignatureSettings, settings))
+    check_signature_settings(checked)
+    strategy = STRATEGIES[search]() if isinstance(search, str) else search
+    if not isinstance(strategy, Strategy):
+        raise FewmarkError(f"search should be a name or a strategy, such as Genetic(); got {search!r}")
+    parameters: object = validated(strategy.declaration, **values_of(strategy.declaration, strategy))
+    seats = validated(JurySettings, **values_of(JurySettings, jury)) if jury else None
+    return Searcher(checked, type(strategy)(**vars(parameters)), seats)
+
+
+def search_seed(random_state: object) -> int:
+    return int(check_random_state(random_state).randint(2**31))
+
+
+def training_data(
+    estimator: Any, X: TableLike, y: ArrayLike, groups: ArrayLike | None
+) -> tuple[Table, Design[Binary]]:
+    """Sets `classes_`, `n_features_in_` and `feature_names_in_`."""
+    if y is None:
+        raise FewmarkError(f"{type(estimator).__name__} requires y to be passed, but the target y is None")
+    table = _checked_table(estimator, X)
+    given = column_or_1d(_aligned(y, X, table, "y"), warn=True)
+    if pd.isna(given).any():
+        raise FewmarkError(f"y contains NaN: {pd.isna(given).sum()} samples have no label; leave them out")
+    assert_all_finite(given, input_name="y")
+    check_classification_targets(given)
+    classes, labels = np.unique(given, return_inverse=True)
+    if len(classes) == 1:
+        raise FewmarkError(f"Both cases and controls are needed, but y has only one class: {listed(classes)}")
+    if len(classes) > 2:
+        raise FewmarkError(f"Only binary classification is supported. y has the classes {listed(classes)}")
+    _warn_if_reversed(classes)
+    subjects = None if groups is None else _subjects(column_or_1d(_aligned(groups, X, table, "groups")))
+    for name, values in (("y", labels), ("groups", subjects)):
+        if values is not None and len(values) != len(table):
+            raise FewmarkError(f"X has {len(table)} samples, but {name} has {len(values)}")
+    estimator.classes_ = classes
+    estimator.n_features_in_ = table.shape[1]
+    vars(estimator).pop("feature_names_in_", None)
+    if table.has_names:
+        estimator.feature_names_in_ = table.features.to_numpy(dtype=object)
+    outcome = Binary.of(labels, (str(classes[0]), str(classes[1])))
+    return table, design_of(outcome, subjects, copies_in(table))
+
+
+def new_data(estimator: Any, X: TableLike) -> Table:
+    """Rows to score. Features go by name where both tables have names, and otherwise by position."""
+    table = _checked_table(estimator, X)
+    trained_on = getattr(estimator, "feature_names_in_", None)
+    if table.has_names and trained_on is not None:
+        return table
+    if table.shape[1] != estimator.n_features_in_:
+        raise FewmarkError(
+            f"X has {table.shape[1]} features, but {type(estimator).__name__} is expecting "
+            f"{estimator.n_features_in_} features as input"
+        )
+    if trained_on is not None:
+        return replace(table, features=pd.Index(trained_on, dtype=object))
+    return replace(as_table(table.values), samples=table.samples) if table.has_names else table
+
+
+def known_outcome(estimator: Any, X: TableLike, table: Table, y: ArrayLike) -> Binary:
+    labels = column_or_1d(_aligned(y, X, table, "y"))
+    if set(labels) != set(estimator.classes_):
+        raise FewmarkError(
+            f"y should hold both of {listed(estimator.classes_)}; got {listed(np.unique(labels))}"
+        )
+    return Binary.of(labels == estimator.classes_[1])
+
+
+def _warn_if_reversed(classes: NDArray[Any]) -> None:
+    with suppress(FewmarkError):
+        if encode_labels(classes).codes[0] == 1:
+            log.warning(
+                "As in scikit-learn, the later label ('%s') is the case. For '%s', pass y == '%s'.",
+                *classes[[1, 0, 0]],
+            )
+
+
+def _aligned(values: Any, X: TableLike, table: Table, name: str) -> Any:
+    is_indexed = has_ids(X) and isinstance(values, pd.Series | pd.DataFrame)
+    return values.iloc[matching_rows(values.index, table.samples, name)] if is_indexed else values
+
+
+def _checked_table(estimator: Any, X: TableLike) -> Table:
+    if not (has_ids(X) or hasattr(X, "columns")) or 0 in X.shape:
+        X = check_array(
+            X, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan", estimator=estimator
+        )
+    return as_table(X)
+
+
+def _subjects(groups: NDArray[Any]) -> NDArray[Any]:
+    if pd.isna(groups).any():
+        raise FewmarkError(f"groups is missing for {pd.isna(groups).sum()} samples")
+    return groups.astype(str)

@@ -1,0 +1,153 @@
+"""`Signature`: a fitted test. Applying one needs no search and no compiled code."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewmark._files import Place, json_by_line, read_json, write_atomically
+from fewmark.cohort.scale import Scale
+from fewmark.cohort.table import TableLike
+from fewmark.errors import FewmarkError, listed
+from fewmark.metrics.estimate import Floats
+from fewmark.settings.signature import Normalize
+from fewmark.signature import card, file
+from fewmark.signature.calibration import Calibration
+from fewmark.signature.formula import Formula
+from fewmark.signature.languages import combine, split_score
+from fewmark.signature.rule import DecisionRule, TrainingFit
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Signature(DecisionRule, Formula):
+    """A score of a few features that can be worked out by hand, and the rule that makes a call of it.
+
+    Its methods take any table with samples in rows. Features are found by name, and a table on another
+    scale than the training one is converted or refused, as by `fewmark predict`. Their `normalize="none"`
+    takes the values as they are, and `"total"` divides them by each sample's total.
+
+    Parameters
+    ----------
+    coefficients : dict of str to int
+        Each feature's weight.
+    language : {'bin', 'ter', 'ratio', 'pow2'}
+        Which weights are allowed, and how the terms are combined.
+    data_type : {'raw', 'prev', 'log', 'zscore', 'rank', 'cut'}
+        What is done to each value first.
+    epsilon : float
+        The ε of prev, log and ratio.
+    transforms : dict
+        For each feature, what zscore, rank or cut learned.
+    threshold : float, optional
+        The lowest score that is called a case.
+    interval : pair of float, optional
+        The scores that are undecided.
+    class_names : pair of str
+        The labels of a control and of a case.
+    scale : Scale
+        What the values of the training table were.
+    calibration : Calibration, optional
+        The curve from score to probability.
+    training : TrainingFit, optional
+        How it did on its training rows.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> signature = Signature({"A": 2, "B": -1}, language="pow2", threshold=4)
+    >>> signature.formula()
+    '2 * A - B'
+    >>> signature.score(pd.DataFrame({"B": [1, 5], "A": [3, 3]}))
+    array([5., 1.])
+    """
+
+    scale: Scale = field(default_factory=Scale)
+    calibration: Calibration | None = None
+    training: TrainingFit | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.scale.profiles and (unknown := self.coefficients.keys() - self.scale.profiles.keys()):
+            raise FewmarkError(f"The training profile is missing for {listed(sorted(unknown))}")
+        if self.interval and (
+            self.threshold is None or not self.interval[0] <= self.threshold <= self.interval[1]
+        ):
+            raise FewmarkError(f"The interval {self.interval} should hold the threshold {self.threshold}")
+
+    def __repr__(self) -> str:
+        return (
+            f"Signature({dict(self.coefficients)}, language={self.language!r}, data_type={self.data_type!r})"
+        )
+
+    def __str__(self) -> str:
+        return card.summary(self, self, self.scale, self.calibration)
+
+    def _repr_html_(self) -> str:
+        return self.card().to_html()
+
+    @property
+    def fit(self) -> float | None:
+        """The penalised fitness on the training rows."""
+        return self.training.fit if self.training else None
+
+    def inputs(self, X: TableLike, *, normalize: Normalize = "auto") -> Floats:
+        """The formula's inputs (samples, k): matched by name, on the training scale, with gaps filled."""
+        return self.scale.filled(self.scale.read(X, list(self.coefficients), normalize))
+
+    def transformed(self, X: TableLike, *, normalize: Normalize = "auto") -> Floats:
+        """The inputs (samples, k) under the data type."""
+        columns = np.ascontiguousarray(self.inputs(X, normalize=normalize).T)
+        pairs = zip(self.coefficients, columns, strict=True)
+        return np.column_stack([self.transform_of(name)(column) for name, column in pairs])
+
+    def score(self, X: TableLike, *, normalize: Normalize = "auto") -> Floats:
+        """One score for each row."""
+        return self._combined(self.transformed(X, normalize=normalize))
+
+    def probability(self, X: TableLike, *, normalize: Normalize = "auto") -> Floats:
+        """Each row's probability of being a case, at the prevalence of the training rows."""
+        if self.calibration is None:
+            raise FewmarkError("This signature has no calibration, so it gives no probabilities")
+        return self.calibration(self.score(X, normalize=normalize))
+
+    def call(self, X: TableLike, *, normalize: Normalize = "auto") -> NDArray[np.int8]:
+        """0 for a control, 1 for a case, and 2 inside the threshold's interval."""
+        return self.calls_of(self.score(X, normalize=normalize)).three_way()
+
+    def contributions(self, X: TableLike, background: TableLike) -> tuple[Floats, float]:
+        """Each feature's part (samples, k) of each score, and the base value that the parts are added to.
+
+        The base value is the score of the mean transformed sample of `background`.
+        """
+        reference = self.transformed(background).mean(axis=0)
+        parts = split_score(
+            self.transformed(X), reference, self.coefficients.values(), self.language, self.epsilon
+        )
+        return parts, float(self._combined(reference[None])[0])
+
+    def card(self) -> card.Card:
+        """What to measure, the points that it gives, and the probability of each score."""
+        return card.points_card(self, self, self.scale, self.calibration)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The content of signature.json."""
+        return file.dump(self, self, self.scale, self.calibration, self.training)
+
+    @classmethod
+    def from_dict(cls, content: object) -> Self:
+        return cls(**file.parse(content))
+
+    def to_json(self) -> str:
+        return json_by_line(self.to_dict(), itemised="features")
+
+    def save(self, path: Place) -> None:
+        write_atomically(path, self.to_json())
+
+    @classmethod
+    def load(cls, path: Place) -> Self:
+        """Read and validate a signature.json. Nothing in the file is run."""
+        return read_json(path, cls.from_dict, file.LARGEST_FILE_BYTES)
+
+    def _combined(self, transformed: Floats) -> Floats:
+        return combine(transformed, self.coefficients.values(), self.language, self.epsilon)
