@@ -1,4 +1,4 @@
-from fewmark.cli import main
+from fewmark.cli import start
 
 if __name__ == "__main__":
-    main()
+    start()

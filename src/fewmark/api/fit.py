@@ -15,7 +15,6 @@ from fewmark.cohort.files import Paths, table_paths
 from fewmark.cohort.plan import make_plan
 from fewmark.errors import FewmarkError
 from fewmark.evaluation.analyses import cautions
-from fewmark.evaluation.analyses.feature_qc import nearly_perfect_features
 from fewmark.evaluation.analyses.signature import discovery_of, family_importance
 from fewmark.evaluation.cross_validate import cross_validate
 from fewmark.evaluation.execution.executor import Executor
@@ -84,8 +83,8 @@ def fit(features: Paths, out: Place, *, overwrite: bool = False, **options: Any)
     found, table = discovery_of(trained), trained.work.table
     judge, predictions = Judge(plan), trained.predictions(SIGNATURE.name)
     samples = sample_list(cohort, plan)
-    perfect = nearly_perfect_features(trained.work.part(plan.development, None), judge.judged["cv"].is_case)
-    for caution in (*cautions.of_features(perfect), *cautions.of_copies(cohort.n_copies, samples)):
+    of_features = cautions.of_features(trained.work.part(plan.development, None), judge.judged["cv"].is_case)
+    for caution in (*of_features, *cautions.of_copies(cohort.n_copies, samples)):
         log.warning("%s", caution.text)
     scores = plan.listed(found.signature.score(table))
     coefficients = pd.Series(found.signature.coefficients, name="coefficient", dtype="Int64")

@@ -14,10 +14,9 @@ from fewmark.cohort.study import Assay
 from fewmark.cohort.table import Table
 from fewmark.cohort.units import ACTIONS, row_totals
 from fewmark.errors import FewmarkError, listed
-from fewmark.evaluation.analyses import cautions
-from fewmark.evaluation.analyses.feature_qc import nearly_perfect_features
 from fewmark.metrics.univariate import varies
 from fewmark.outcomes.binary import Binary
+from fewmark.outcomes.binary.disguise import disguise_warnings
 from fewmark.outcomes.binary.reading import binary_cohorts
 from fewmark.settings import Settings
 from fewmark.settings.signature import Normalize
@@ -68,8 +67,7 @@ def _of_table(
     if copies := sorted(" = ".join(sorted(markers.samples[rows])) for rows in identical_rows(assay.table)):
         warnings.append(f"Samples with identical values: {listed(copies)}.")
     if cohort:
-        perfect = nearly_perfect_features(scale.markers(cohort.labelled), cohort.design.outcome.is_case)
-        warnings += [caution.text for caution in cautions.of_features(perfect)]
+        warnings += disguise_warnings(scale.markers(cohort.labelled), cohort.design.outcome.is_case)
     if not scale.is_abundance and (total := _common_total(assay.table)):
         warnings.append(
             f"Every sample adds up to about {total:.3g}. The values are not rescaled; "

@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -20,14 +20,14 @@ from fewmark.cohort.study import Study
 from fewmark.errors import FewmarkError, about, listed
 from fewmark.metrics.estimate import Floats
 from fewmark.outcomes.binary import Binary
-from fewmark.outcomes.binary.judge import Judge
-from fewmark.outcomes.binary.performance import Predictions
 from fewmark.outcomes.binary.reading import binary_cohorts
-from fewmark.outcomes.binary.results import Performance
 from fewmark.settings import Settings, usage
 from fewmark.settings.inputs import InputSettings
 from fewmark.signature import Signature
 from fewmark.signature.rule import CALL_WORDS
+
+if TYPE_CHECKING:
+    from fewmark.outcomes.binary.results import Performance
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ COLUMNS = ("sample_id", "score", "probability", "call")
 @dataclass(frozen=True)
 class Prediction:
     table: pd.DataFrame  # sample_id, score, probability, call
-    validation: Performance | None  # at the stored threshold; None without labels
+    validation: "Performance | None"  # at the stored threshold; None without labels
     inputs: tuple[Path, ...] = ()  # the files that were read, which `save` never replaces
 
     def text(self, separator: str = "\t") -> str:
@@ -127,8 +127,11 @@ def _labelled(study: Study, signature: Signature, settings: InputSettings) -> Co
         return None
 
 
-def _validation(cohort: Cohort[Binary], signature: Signature, scores: Floats, seed: int) -> Performance:
-    """Every labelled sample is judged as a holdout is."""
+def _validation(cohort: Cohort[Binary], signature: Signature, scores: Floats, seed: int) -> "Performance":
+    """Every labelled sample is judged as a holdout is. Without labels these imports are spared."""
+    from fewmark.outcomes.binary.judge import Judge
+    from fewmark.outcomes.binary.performance import Predictions
+
     held_out = replace(cohort, is_test=np.ones(len(cohort.design), dtype=bool))
     judge = Judge(make_plan(held_out, holdout=0, n_folds=0, seed=seed))
     risks = signature.calibration(scores) if signature.calibration else scores

@@ -1,5 +1,5 @@
 """Arguments, progress and exit status."""
 
-from fewmark.cli.commands import main
+from fewmark.cli.commands import main, start
 
-__all__ = ["main"]
+__all__ = ["main", "start"]

@@ -1,5 +1,6 @@
 """The commands. Each imports its work when it runs, so that `--help` is quick."""
 
+import gc
 import io
 import logging
 import sys
@@ -20,6 +21,15 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier re
 Config = Annotated[Path | None, typer.Option(help="YAML file of options, or a gpredomics param.yaml.")]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def start() -> None:
+    """The entry point of a process of our own. Collecting garbage among imported modules is time lost."""
+    gc.set_threshold(100_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main() -> None:

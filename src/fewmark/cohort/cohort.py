@@ -96,8 +96,7 @@ def build_cohorts(
 
 
 def _ordered(table: Table, ids: pd.Index, are_scores: bool) -> Table:
-    if not table.samples.equals(ids):
-        table = table.take_rows(table.samples.get_indexer(ids))
+    table = table.take_rows(table.samples.get_indexer(ids))
     if not are_scores:
         table = table.in_name_order()
     # Row by row in memory, and by feature in a sparse row, so that sums round alike.

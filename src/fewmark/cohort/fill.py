@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 
 def fill_values(training: NDArray[np.float64]) -> NDArray[np.float64]:
     """Each column's median. A column with no value at all becomes the constant 0, which no model can use."""
-    ordered = np.sort(training, axis=0)
+    ordered = np.array(training, order="F")  # each column together in memory, which sorts faster
+    ordered.sort(axis=0)
     last = np.maximum(np.count_nonzero(~np.isnan(training), axis=0) - 1, 0)
     columns = np.arange(training.shape[1])
     return np.nan_to_num((ordered[last // 2, columns] + ordered[(last + 1) // 2, columns]) / 2)

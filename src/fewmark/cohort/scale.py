@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 _OTHER_SCALE = 10.0  # half of the way, in ratio, from fractions to percentages
 _BATCH = 10
+_ROWS_PROFILED = 300
 _LARGEST_SHARE_LOST = 0.1
 
 
@@ -84,7 +85,8 @@ class Scale:
         return ScaledTable(**vars(as_fractions(table, self.unit, units.is_marker(table))))
 
     def with_all_profiles(self, training: Table) -> Self:
-        """For models that may use any feature of the training rows."""
+        """For models that may use any feature of the training rows. A few hundred rows show a scale well."""
+        training = training.take_rows(slice(None, None, len(training) // _ROWS_PROFILED + 1))
         fractions = as_fractions(training, self.unit, np.ones(training.shape[1], dtype=bool))
         profiles = [profile for block in fractions.blocks() for profile in learn_profiles(block)]
         return replace(self, profiles=dict(zip(training.features, profiles, strict=True)))
@@ -148,7 +150,7 @@ class Scale:
             return "other", True
         units.refuse_negative(table, "this is not an abundance table, which the model was trained on")
         unit = detect_unit(table, self.unit)
-        if self.unit == "amounts" or (self.unit == "counts" and unit != "other"):
+        if self.unit == "amounts" or (self.unit == "counts" and unit in ("fractions", "percentages")):
             unit = by_total(table)
         if self._is_cut_down(table, unit, is_known, n_known):
             cause = "seems to hold only part of the features"

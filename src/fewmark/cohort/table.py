@@ -43,11 +43,15 @@ class Table:
 
     def take_rows(self, rows: Any) -> Self:
         """The rows at these positions, or under this mask."""
+        if isinstance(rows, np.ndarray) and rows.dtype != bool and np.array_equal(rows, np.arange(len(self))):
+            return self
         return replace(self, values=self.values[rows], samples=self.samples[rows])
 
     def take_columns(self, columns: Any) -> Self:
         """The columns at these positions, or under this mask."""
-        return replace(self, values=self.values[:, columns], features=self.features[columns])
+        positions = np.arange(self.shape[1])[columns]
+        values = self.values[:, positions] if self.is_sparse else self.values.take(positions, axis=1)
+        return replace(self, values=values, features=self.features[positions])
 
     def select(self, names: Collection[str]) -> Self:
         """These features, which it must have, in this order."""

@@ -59,9 +59,10 @@ def detect_unit(table: Table, expected: Unit = "other") -> Unit:
         return "fractions" if is_plausible or _add_up_to(table, totals, 1) else "other"
     if totals.max() <= 100 * SLACK and (expected == "percentages" or _add_up_to(table, totals, 100)):
         return "percentages"
-    if _near(totals, 1e6).all() or _are_read_counts(table, totals) or (is_new and are_whole_numbers(table)):
+    if _near(totals, 1e6).all():
         return by_total(table)
-    return "other"
+    are_counts = are_whole_numbers(table) if is_new else _are_read_counts(table, totals)
+    return "counts" if are_counts else "other"
 
 
 def by_total(table: Table) -> Unit:

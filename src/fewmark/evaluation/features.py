@@ -9,7 +9,7 @@ from fewmark.cohort.units import ACTIONS
 from fewmark.evaluation.analyses import cautions, reruns
 from fewmark.evaluation.analyses.covariates import covariate_models, covariate_table
 from fewmark.evaluation.analyses.explanation import explanation, leading_features, stability
-from fewmark.evaluation.analyses.feature_qc import feature_table, nearly_perfect_features
+from fewmark.evaluation.analyses.feature_qc import feature_table
 from fewmark.evaluation.analyses.leave_out import leave_out, studies_of
 from fewmark.evaluation.analyses.signature import signature_result
 from fewmark.evaluation.cross_validate import TrainedTable, cross_validate
@@ -77,8 +77,7 @@ def analyse(cohort: Cohort[Binary], trained: TrainedTable[Binary], settings: Set
         fitted=_fitted(cohort, trained, models),
     )
     summary = cohort_summary(cohort, judge, trained.work.scale.unit, _actions(cohort, trained))
-    perfect = nearly_perfect_features(development, judge.judged["cv"].is_case)
-    first = cautions.of_features(perfect, len(trained.groups))
+    first = cautions.of_features(development, judge.judged["cv"].is_case, len(trained.groups))
     return summarise(
         "features",
         cohort,

@@ -1,7 +1,9 @@
 """The units of work: one selection, or one model on one split. They are small and picklable."""
 
 import logging
+from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 from time import perf_counter
 from typing import Literal
 
@@ -17,6 +19,7 @@ from fewmark.models.contributions import Contributions
 from fewmark.models.formulas import TrainedFormula
 from fewmark.models.record import Model, Trained, TrainingSet
 from fewmark.models.selection import Selection, SelectionQC, select_features
+from fewmark.models.selection.boruta import IMPORTS as BORUTA_IMPORTS
 from fewmark.outcomes.protocols import Outcome
 from fewmark.settings.evaluation import SelectionMethod
 from fewmark.signature import Signature
@@ -38,6 +41,20 @@ class Workload:
     selection: SelectionMethod = "none"
     top_percentile: float = 100
     checksums: tuple[str, ...] = ()  # of the files that models read by themselves
+
+    def __post_init__(self) -> None:
+        """Import now what the tasks need, as first imports from several threads can collide."""
+        modules = [module for model in self.models.values() for module in model.imports]
+        if self.selection == "boruta_shap":
+            modules += BORUTA_IMPORTS
+        for module in modules:
+            with suppress(ImportError):  # the task that needs it will fail, and say so
+                import_module(module)
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """On a Dask worker too."""
+        self.__dict__.update(state)
+        self.__post_init__()
 
     def part(self, rows: Positions, columns: Positions | None) -> ScaledTable:
         table = self.table.take_rows(rows)

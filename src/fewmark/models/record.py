@@ -55,6 +55,7 @@ class Model(ABC):
     description: str  # in the methods text
     pen: int  # of the report, so that it has one colour in all of them
     packages: tuple[str, ...] = ()  # whose versions are recorded
+    imports: tuple[str, ...] = ()  # the modules that its tasks need
     cost: int = 0  # the costliest are started first
     is_formula: bool = False  # else a black box, which gets any feature selection
     is_foundation: bool = False
@@ -67,10 +68,7 @@ class Model(ABC):
 
     @abstractmethod
     def configured(self, settings: Settings, is_local: bool) -> Self:
-        """With the settings that concern it, or a refusal with the remedy if it cannot run.
-
-        Packages are imported here, on the calling thread, as first imports from several threads can collide.
-        """
+        """With the settings that concern it, or a refusal with the remedy if it cannot run."""
 
     @abstractmethod
     def train(self, training: TrainingSet) -> Trained: ...

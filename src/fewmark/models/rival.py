@@ -60,7 +60,6 @@ class Rival(Model):
     fit: Callable[
         [Floats, Design[Outcome], int], Estimator
     ]  # of values without gaps, their design and a seed
-    imports: tuple[str, ...] = ()
     weigh: Callable[[Estimator], Floats] | None = None  # its importances
     explain: Explainer | None = None
     explain_imports: tuple[str, ...] = ()
@@ -68,12 +67,13 @@ class Rival(Model):
 
     def configured(self, settings: Settings, is_local: bool) -> Self:
         is_explained = bool(self.explain and settings.evaluation.explain)
-        for module in self.imports + (self.explain_imports if is_explained else ()):
+        imports = self.imports + (self.explain_imports if is_explained else ())
+        for module in imports:
             try:
                 import_module(module)
             except (ImportError, OSError, ValueError) as error:  # a missing OpenMP library is a ValueError
                 raise FewmarkError(f"{self.title} cannot be imported: {str(error).strip()}") from None
-        return replace(self, is_explained=is_explained)
+        return replace(self, is_explained=is_explained, imports=imports)
 
     def train(self, training: TrainingSet) -> TrainedRival:
         values = training.table.dense()

@@ -20,7 +20,7 @@ _HEAD_BYTES = 1 << 18
 
 
 def read(content: bytes, encoding: str | None) -> Grid:
-    content = _decoded(content, encoding).encode()
+    content = _as_utf8(content, encoding)
     lines = list(_head(content))
     delimiter = _delimiter(lines)
     reader = csv.reader(lines, delimiter=delimiter)
@@ -48,10 +48,10 @@ def _require_closed_quotes(last_column: pa.ChunkedArray, delimiter: str) -> None
         raise FewmarkError(f"The quote before {first_line[:40]!r} is never closed")
 
 
-def _decoded(content: bytes, encoding: str | None) -> str:
+def _as_utf8(content: bytes, encoding: str | None) -> bytes:
     if encoding:
         try:
-            return content.decode(encoding).removeprefix("\ufeff")
+            return content.decode(encoding).removeprefix("\ufeff").encode()
         except (LookupError, UnicodeError) as error:
             raise FewmarkError(f"It cannot be read with --encoding {encoding} ({error})") from None
     found = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
@@ -63,7 +63,7 @@ def _decoded(content: bytes, encoding: str | None) -> str:
             "It is not a table in a known format, nor text in UTF-8, UTF-16 or Windows-1252. "
             "For other text, give --encoding"
         )
-    return text
+    return found.markup if found.original_encoding == "utf-8" else text.encode()
 
 
 def _head(content: bytes) -> Iterator[str]:

@@ -2,23 +2,21 @@
 
 from collections.abc import Iterator, Mapping
 
-from fewmark.errors import listed
+from fewmark.cohort.table import Table
 from fewmark.evaluation.results.cohort import Caution, CohortSummary, Confounder, SampleList
 from fewmark.evaluation.results.models import ModelResult
+from fewmark.metrics.estimate import Flags
 from fewmark.models.catalogue import COVARIATES
+from fewmark.outcomes.binary.disguise import disguise_warnings
 
 UNSTABLE_STD = 0.05
 LARGE_DROP, CLEAR_DROP = 0.1, 0.05
 SMALL_CLASS = 10
 
 
-def of_features(perfect: list[str], n_feature_groups: int = 0) -> Iterator[Caution]:
-    if perfect:
-        yield Caution(
-            "perfect_feature",
-            f"The classes are separated almost perfectly by a single feature: {listed(perfect)}. "
-            "It may be the label in disguise; check how it was measured.",
-        )
+def of_features(table: Table, is_case: Flags, n_feature_groups: int = 0) -> Iterator[Caution]:
+    for text in disguise_warnings(table, is_case):
+        yield Caution("perfect_feature", text)
     if n_feature_groups == 1:
         text = (
             "No ablation was run, as the features form one group. Give them a `group` in feature_annotations."

@@ -8,11 +8,9 @@ import pandas as pd
 from fewmark.cohort.table import Table
 from fewmark.evaluation.results.cohort import FeatureTable
 from fewmark.metrics.bootstrap import JudgedRows
-from fewmark.metrics.estimate import Flags, Floats, significant
+from fewmark.metrics.estimate import Floats, significant
 from fewmark.metrics.ranktest import benjamini_hochberg, rank_test
 from fewmark.metrics.univariate import FeatureStatistics, feature_statistics
-
-NEARLY_PERFECT = 0.99
 
 
 def feature_table(table: Table, samples: JudgedRows) -> FeatureTable:
@@ -28,12 +26,6 @@ def feature_table(table: Table, samples: JudgedRows) -> FeatureTable:
         p_value=significant(found.p_value),
         fdr=significant(benjamini_hochberg(found.p_value)),
     )
-
-
-def nearly_perfect_features(table: Table, is_case: Flags) -> list[str]:
-    """Those that separate the classes on their own, on more samples than chance easily would."""
-    area, p_value = np.hstack([rank_test(values, is_case) for values in table.blocks()])
-    return table.features[(np.maximum(area, 1 - area) >= NEARLY_PERFECT) & (p_value < 0.01)].tolist()
 
 
 def _statistics(values: Floats, samples: JudgedRows) -> FeatureStatistics:

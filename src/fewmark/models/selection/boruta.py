@@ -10,6 +10,7 @@ from fewmark.cohort.splits import subject_codes
 from fewmark.metrics.estimate import Floats
 from fewmark.models.contributions import of_forest
 
+IMPORTS = ("fewmark.models.forest", "fewmark.models._shap")
 MOST_ROUNDS = 25
 SIGNIFICANCE = 0.01
 N_TREES = 60

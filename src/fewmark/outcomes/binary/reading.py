@@ -44,7 +44,11 @@ def binary_cohorts(
 def _healthy(annotations: pd.DataFrame, is_case: Flags, roles: Roles) -> Flags:
     """A column that was only found by its name is passed over unless it marks a group of controls."""
     cells = annotations[roles.healthy or roles.label]
-    keys = cells.map(label_key)
+    keys = (
+        cells.map({cell: label_key(cell) for cell in cells.dropna().unique()})
+        .astype(object)
+        .where(cells.notna(), "")
+    )
     if roles.healthy is None or roles.healthy_value is not None:
         wanted = {label_key(roles.healthy_value or KREVIEW_HEALTHY)}
     elif keys.isin(_YES | _NO).all():
