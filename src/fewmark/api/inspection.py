@@ -58,7 +58,7 @@ def _of_table(
     assay: Assay, cohort: Cohort[Binary] | None, normalize: Normalize
 ) -> tuple[str, list[str], list[str]]:
     """Its heading, its facts and its warnings."""
-    scale = Scale.learn(assay.table, normalize, assay.is_abundance)
+    scale = Scale.learn(assay.table, normalize, assay.holds)
     markers = scale.markers(assay.table)
     heading = f"{assay.name} ({assay.sources[0].format}): {len(markers)} samples, {markers.shape[1]} features"
     facts = [*assay.notes, ACTIONS[scale.unit], f"{np.isnan(markers.stored).sum()} values are missing."]

@@ -83,7 +83,7 @@ def read_new_samples(source: Path | pd.DataFrame, settings: InputSettings, featu
     left_out = {}
     if samples and len(absent := samples.annotations.index.difference(file.table.samples)):
         left_out["not in the feature table"] = tuple(absent)
-    assay = Assay(name=str(file.path), table=file.table, notes=file.notes)
+    assay = Assay(name=str(file.path), table=file.table, holds=file.holds, notes=file.notes)
     return Study(assays=[assay], annotations=annotations, roles=roles, place=place, left_out=left_out)
 
 
@@ -178,7 +178,7 @@ def _matched(files: list[FeatureFile], samples: SampleFile | None, settings: Inp
         Assay(
             name=name,
             table=file.table if anywhere == shared else file.table.take_rows(file.table.samples.isin(ids)),
-            is_abundance=file.is_abundance,
+            holds=file.holds,
             not_features=tuple(sorted(annotations.columns.difference(file.table.features))),
             notes=file.notes,
             sources=(file.source("features"), *sample_sources),

@@ -20,7 +20,7 @@ def stacked(training: Assay, second: Table) -> tuple[Table, tuple[str, ...]]:
     if len(repeated := first.samples.intersection(second.samples)):
         raise FewmarkError(f"Samples in both the training and the test table: {listed(repeated)}")
     scale = detect_unit(first)
-    is_abundance = training.is_abundance or scale != "other"
+    is_abundance = training.holds == "abundances" or scale != "other"
     absent = first.features[is_marker(first)].difference(second.features)
     if len(absent) == is_marker(first).sum() or (len(absent) and not is_abundance):
         raise FewmarkError(f"It lacks {len(absent)} of the training features: {listed(absent)}")

@@ -18,7 +18,7 @@ from fewmark.cohort.formats.sheet import Sheet, as_names
 from fewmark.cohort.orientation import GUESSED, orient
 from fewmark.cohort.roles import named_columns
 from fewmark.cohort.study import Source
-from fewmark.cohort.table import Table, require_distinct
+from fewmark.cohort.table import Holds, Table, require_distinct
 from fewmark.cohort.units import is_marker
 from fewmark.errors import FewmarkError, about, listed
 from fewmark.settings import Settings
@@ -45,7 +45,7 @@ class SampleFile:
 @dataclass(frozen=True, kw_only=True)
 class FeatureFile(SampleFile):
     table: Table
-    is_abundance: bool
+    holds: Holds
     unmatched: tuple[str, ...]  # samples that the sample table lacks; they are not in `table`
     ignored: tuple[str, ...]  # the values of --ignore that were found here
     notes: tuple[str, ...]
@@ -141,7 +141,7 @@ def read_feature_file(
         format=sheet.format,
         table=table,
         annotations=annotations,
-        is_abundance=sheet.is_abundance,
+        holds=sheet.holds,
         unmatched=unmatched,
         ignored=tuple(ignored),
         notes=(*sheet.notes, *_column_notes(table, annotations)),

@@ -13,7 +13,7 @@ import pandas as pd
 
 from fewmark.cohort import units
 from fewmark.cohort.fill import fill_values, filled
-from fewmark.cohort.table import Table, TableLike, as_table
+from fewmark.cohort.table import Holds, Table, TableLike, as_table
 from fewmark.cohort.units import BY_TOTAL, Unit, as_fractions, by_total, detect_unit, row_totals
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.estimate import Flags, Floats
@@ -66,12 +66,12 @@ class Scale:
         cls,
         table: Table,
         normalize: Normalize,
-        is_abundance: bool = False,
+        holds: Holds = "unknown",
         not_features: tuple[str, ...] = (),
     ) -> Self:
-        """`is_abundance` says that the table's format holds abundances, in any unit."""
+        """`holds` is what the table's format says of its values."""
         unit = detect_unit(table) if normalize == "auto" else "other"
-        is_in_unknown_unit = normalize == "auto" and is_abundance and unit == "other"
+        is_in_unknown_unit = normalize == "auto" and holds == "abundances" and unit == "other"
         if normalize == "total" or (is_in_unknown_unit and not (table.stored < 0).any()):
             unit = by_total(table)
         return cls(unit, table.shape[1], () if unit == "other" else not_features)

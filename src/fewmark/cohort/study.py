@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from fewmark.cohort.roles import Roles
-from fewmark.cohort.table import Table
+from fewmark.cohort.table import Holds, Table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +24,7 @@ class Assay:
 
     name: str
     table: Table
-    is_abundance: bool = False  # its format says so, whatever the values add up to
+    holds: Holds = "unknown"
     not_features: tuple[str, ...] = ()  # every other column of the files
     notes: tuple[str, ...] = ()  # how it was understood; these hold no sample or subject id
     sources: tuple[Source, ...] = ()

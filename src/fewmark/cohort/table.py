@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,8 @@ from fewmark.errors import FewmarkError, listed
 
 # An array, a pandas or polars frame, a sparse matrix or an AnnData. They share no type.
 TableLike = Any
+# What a file's format says that its values are. Abundances are parts of a sample's total, in any unit.
+Holds = Literal["unknown", "abundances"]
 
 _COLUMNS_PER_BLOCK = 1024
 

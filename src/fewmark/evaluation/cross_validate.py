@@ -100,7 +100,7 @@ def cross_validate(
 ) -> TrainedTable[AnyOutcome]:
     requested = requested_models(settings)
     development = cohort.table.take_rows(plan.development)
-    scale = Scale.learn(development, settings.signature.normalize, cohort.is_abundance, cohort.not_features)
+    scale = Scale.learn(development, settings.signature.normalize, cohort.holds, cohort.not_features)
     log.info(ACTIONS[scale.unit])
     table = scale.markers(cohort.table)
     if not table.shape[1]:
@@ -130,6 +130,20 @@ def cross_validate(
         failed=failed | failures,
         skipped=skipped,
     )
+
+
+def actions_of(cohort: Cohort[Outcome], trained: TrainedTable[Outcome]) -> list[str]:
+    """What was done to the values."""
+    actions = [ACTIONS[trained.work.scale.unit]]
+    if remainders := cohort.table.shape[1] - trained.work.table.shape[1]:
+        actions.append(
+            f"Features such as UNMAPPED ({remainders}) count towards totals but are never markers."
+        )
+    if cohort.n_gaps:
+        actions.append(
+            f"Missing values ({cohort.n_gaps}) are filled, inside each fold, with the training median."
+        )
+    return actions
 
 
 def train_models(

@@ -5,14 +5,13 @@ from typing import TypeVar
 
 from fewmark.cohort.cohort import Cohort
 from fewmark.cohort.plan import INNER_FOLDS, Plan, make_plan
-from fewmark.cohort.units import ACTIONS
 from fewmark.evaluation.analyses import cautions, reruns
 from fewmark.evaluation.analyses.covariates import covariate_models, covariate_table
 from fewmark.evaluation.analyses.explanation import explanation, leading_features, stability
 from fewmark.evaluation.analyses.feature_qc import feature_table
 from fewmark.evaluation.analyses.leave_out import leave_out, studies_of
 from fewmark.evaluation.analyses.signature import signature_result
-from fewmark.evaluation.cross_validate import TrainedTable, cross_validate
+from fewmark.evaluation.cross_validate import TrainedTable, actions_of, cross_validate
 from fewmark.evaluation.execution.executor import Executor
 from fewmark.evaluation.results.analyses import Ablation
 from fewmark.evaluation.results.findings import Findings, FurtherFindings
@@ -76,7 +75,7 @@ def analyse(cohort: Cohort[Binary], trained: TrainedTable[Binary], settings: Set
         covariates=list(cohort.roles.covariates),
         fitted=_fitted(cohort, trained, models),
     )
-    summary = cohort_summary(cohort, judge, trained.work.scale.unit, _actions(cohort, trained))
+    summary = cohort_summary(cohort, judge, trained.work.scale.unit, actions_of(cohort, trained))
     first = cautions.of_features(development, judge.judged["cv"].is_case, len(trained.groups))
     return summarise(
         "features",
@@ -153,16 +152,3 @@ def _fitted(
             class_names=class_names,
         )
     return fitted
-
-
-def _actions(cohort: Cohort[Binary], trained: TrainedTable[Binary]) -> list[str]:
-    actions = [ACTIONS[trained.work.scale.unit]]
-    if remainders := cohort.table.shape[1] - trained.work.table.shape[1]:
-        actions.append(
-            f"Features such as UNMAPPED ({remainders}) count towards totals but are never markers."
-        )
-    if cohort.n_gaps:
-        actions.append(
-            f"Missing values ({cohort.n_gaps}) are filled, inside each fold, with the training median."
-        )
-    return actions

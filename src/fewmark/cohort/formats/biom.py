@@ -45,6 +45,6 @@ def _sheet(format: str, load: Any) -> Sheet:
         table.ids(),
         format=format,
         features_in="rows",
-        is_abundance=True,
+        holds="abundances",
         annotations=as_annotations(metadata.set_axis(table.ids()) if len(metadata) else metadata),
     )

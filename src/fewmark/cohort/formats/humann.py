@@ -33,4 +33,4 @@ def read(sheet: Sheet, rank: str | None) -> Sheet:
         raise FewmarkError(f"It has no {rank} rows")
     sheet = sheet.take_rows(keep | (sheet.rows == "UNMAPPED"))
     sheet = sheet.noting(f"The {rank or 'unstratified'} rows are read.")
-    return replace(sheet, format=FORMAT, features_in="rows", is_abundance=True)
+    return replace(sheet, format=FORMAT, features_in="rows", holds="abundances")

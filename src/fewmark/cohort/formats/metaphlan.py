@@ -37,7 +37,7 @@ def read(sheet: Sheet, rank: str | None, file_stem: str) -> Sheet:
         sheet = replace(sheet, columns=pd.Index([file_stem], dtype=object))
     sheet = sheet.take_columns(~sheet.columns.isin(_TAX_IDS))
     sheet = sheet.noting(f"The {ranks.count(chosen)} clades of rank {chosen} are read.")
-    return replace(sheet, format=FORMAT, features_in="rows", is_abundance=True)
+    return replace(sheet, format=FORMAT, features_in="rows", holds="abundances")
 
 
 def _choose(rank: str | None, present: list[str]) -> str:

@@ -23,4 +23,4 @@ def read(grid: Grid, rank: str | None) -> Sheet:
     if rank not in present and (rank is not None or len(present) > 1):
         raise FewmarkError(f"It holds OTUs at {listed(present)}; choose one with --rank")
     sheet = sheet.take_rows([rank in (None, distance) for distance in distances])
-    return replace(sheet, format=FORMAT, features_in="columns", is_abundance=True)
+    return replace(sheet, format=FORMAT, features_in="columns", holds="abundances")

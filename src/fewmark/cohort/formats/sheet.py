@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fewmark.cohort.names import tidy
+from fewmark.cohort.table import Holds
 
 Axis = Literal["rows", "columns"]
 Positions = NDArray[np.intp]
@@ -36,7 +37,7 @@ class Sheet:
     id_header: str = ""
     has_ids: bool = True
     features_in: Axis | None = None  # where the format fixes it
-    is_abundance: bool = False
+    holds: Holds = "unknown"
     annotations: pd.DataFrame = field(default_factory=pd.DataFrame)  # text that the format keeps by sample
     notes: tuple[str, ...] = ()
 
