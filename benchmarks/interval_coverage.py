@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
 from fewmark.api.evaluate import evaluate
-from fewmark.metrics.bootstrap import JudgedRows, auc_estimate
+from fewmark.metrics.area import auc_estimate
+from fewmark.metrics.bootstrap import JudgedRows
 from fewmark.metrics.calibration import calibration
 from fewmark.metrics.difference import auc_difference
 from fewmark.metrics.estimate import proportion

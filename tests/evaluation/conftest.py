@@ -30,3 +30,15 @@ def without_times():
         )
 
     return stripped
+
+
+@pytest.fixture(scope="session")
+def within_folds():
+    """The AUC over every pair of a case and a control of one fold, by brute force."""
+
+    def counted(labels, scores, folds):
+        labels, scores, folds = (np.asarray(column, dtype=float) for column in (labels, scores, folds))
+        is_pair = (labels[:, None] > labels) & (folds[:, None] == folds)
+        return (np.sign(scores[:, None] - scores)[is_pair].mean() + 1) / 2
+
+    return counted

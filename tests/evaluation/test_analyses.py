@@ -5,7 +5,6 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import roc_auc_score
 
 from fewmark import Scoreboard
 from fewmark.api.evaluate import evaluate, evaluate_tables
@@ -13,7 +12,7 @@ from fewmark.errors import FewmarkError
 from fewmark.evaluation.analyses.feature_groups import feature_groups, subsets
 
 
-def test_a_cancer_type_with_only_cases_keeps_its_sensitivity(simulate):
+def test_a_cancer_type_with_only_cases_keeps_its_sensitivity(within_folds, simulate):
     X, y = simulate()
     types = pd.Series(np.where(y, ["lung", "colon"] * 40, None), X.index)
     found = evaluate(X, y, subgroups={"cancer_type": types, "age": np.arange(80)}, models="lr", holdout=0)
@@ -29,7 +28,7 @@ def test_a_cancer_type_with_only_cases_keeps_its_sensitivity(simulate):
     )
     rest = types != "colon"
     assert lung.auc_against_all_controls.value == pytest.approx(
-        roc_auc_score(y[rest], table["lr_probability"][rest])
+        within_folds(y[rest], table["lr_probability"][rest], table["fold"][rest])
     )
     assert by_type["(missing)"].n_cases == 0
     assert {level: group.n_samples for level, group in by_age.items()} == {
@@ -110,7 +109,8 @@ def test_leaving_out_a_study_equals_making_it_the_test_set(simulate):
 def test_repeats_and_permutations(simulate):
     model = evaluate(*simulate(shift=1.2), models="lr", folds=3, repeats=3, permutations=19).models["lr"]
     assert model.repeats.aucs[0] == model.cv.auc.value
-    assert len(set(model.repeats.aucs)) == 3
+    assert len(model.repeats.aucs) == 3
+    assert model.repeats.std > 0
     assert model.repeats.mean == pytest.approx(model.cv.auc.value, abs=0.05)
     assert model.permutation.p_value == 1 / 20
     assert np.mean(model.permutation.null_aucs) == pytest.approx(0.5, abs=0.07)

@@ -51,7 +51,7 @@ def test_every_documented_key_has_a_value_also_under_nested_cross_validation(ful
     assert flat["nested_cv"] is True
     assert flat["auc_delta_rf_lr"] == pytest.approx(flat["auc_rf"] - flat["auc_lr"])
     for model in MODELS:
-        assert flat[f"auc_{model}"] == pytest.approx(
+        assert flat[f"auc_{model}_pooled"] == pytest.approx(
             roc_auc_score(flat["oof_labels"], flat[f"{model}_oof_probs"])
         )
 
@@ -86,7 +86,9 @@ def test_the_tables_agree(full):
         rows = full.predictions_table().query(f"set == '{part}'")
         for model in MODELS:
             expected = roc_auc_score(rows["label"].astype(int), rows[f"{model}_probability"])
-            assert metrics[model, stage, "", "auc"] == pytest.approx(expected)
+            assert metrics[model, stage, "", "pooled_auc" if stage == "cv" else "auc"] == pytest.approx(
+                expected
+            )
             detected = rows[f"{model}_call"][rows["label"] == 1] == "1"
             assert metrics[model, stage, "", "sensitivity"] == pytest.approx(detected.mean())
 

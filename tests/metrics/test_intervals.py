@@ -4,8 +4,9 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from fewmark.metrics import bootstrap
+from fewmark.metrics.area import auc_estimate
 from fewmark.metrics.binomial import binomial_interval
-from fewmark.metrics.bootstrap import BAND_FPR, JudgedRows, auc_draws, auc_estimate
+from fewmark.metrics.bootstrap import BAND_FPR, JudgedRows, auc_draws
 from fewmark.metrics.difference import auc_difference
 from fewmark.metrics.estimate import proportion
 
@@ -96,7 +97,7 @@ def test_swapped_models_change_sign_and_identical_ones_have_p_1(repeats):
     first, second = binormal(samples, 0.9, random), binormal(samples, 0.6, random)
     forward, backward = auc_difference(samples, first, second), auc_difference(samples, second, first)
     assert (forward.estimate, forward.p_value) == (-backward.estimate, backward.p_value)
-    assert forward.method == ("DeLong" if repeats == 1 else "subject bootstrap")
+    assert forward.method == ("DeLong" if repeats == 1 else "DeLong by subject")
     same = auc_difference(samples, first, first)
     assert (same.estimate.value, same.p_value) == (0, 1)
 

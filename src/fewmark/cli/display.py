@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from fewmark.api.fit import Fitted
     from fewmark.api.inspection import Inspection
     from fewmark.api.results import Evaluation, Scoreboard
+    from fewmark.cohort.plan import Stage
     from fewmark.outcomes.binary.results import Performance
 
 
@@ -64,7 +65,7 @@ def show_fit(fitted: "Fitted", out: Path) -> None:
 
 
 def validation_lines(found: "Performance", kind: str) -> Iterator[str]:
-    n_samples = found.n_cases + found.n_controls
+    n_samples = found.n_samples
     yield f"On {n_samples} {kind}, with 95% intervals:"
     yield f"  AUC          {_explained(found.auc)}"
     if point := found.decided.point if found.decided else found.headline:
@@ -72,6 +73,8 @@ def validation_lines(found: "Performance", kind: str) -> Iterator[str]:
         yield f"  Specificity  {_explained(point.specificity)}, {point.tn} of {point.tn + point.fp} controls"
     if found.decided and (undecided := found.decided.n_undecided):
         yield f"  Undecided    {undecided} ({undecided / n_samples:.1%}), left out of both rates"
+    if found.auc.high is not None and found.auc.high < 0.5:
+        yield "The score runs backwards: controls score higher than cases. Check which class is the case."
 
 
 def show_inspection(inspection: "Inspection") -> None:
@@ -90,11 +93,38 @@ def _show_evaluation(evaluation: "Evaluation") -> None:
     rows = [[name] for name in evaluation.models]
     for row, model in zip(rows, evaluation.models.values(), strict=True):
         for part in filter(None, (model.cv, model.holdout)):
-            row += [_with_interval(part.auc), str(part.n_cases + part.n_controls)]
+            row += [_with_interval(part.auc), str(part.n_samples)]
     _print_table(header, [*rows, *([name, "failed"] for name in evaluation.failed)])
-    if evaluation.cautions:
-        print("\nCautions")
-        _print_indented(caution.text for caution in evaluation.cautions)
+    _print_block(f"About {evaluation.lead.name}, with 95% intervals", _answers(evaluation))
+    _print_block("Cautions", (caution.text for caution in evaluation.cautions))
+
+
+def _answers(evaluation: "Evaluation") -> Iterator[str]:
+    """To what the options asked: the locked thresholds, the left-out studies and the covariates."""
+    from fewmark.models.catalogue import COMBINED, COVARIATES
+
+    lead = evaluation.lead
+    places: dict[Stage, str] = {"cv": "in cross-validation", "holdout": "on the holdout"}
+    for locked in (lead.holdout or lead.cv).locked:
+        point, place = locked.point, places["holdout" if lead.holdout else "cv"]
+        yield (
+            f"Locked for {100 * locked.target:.10g}% specificity, {place}: sensitivity "
+            f"{_explained(point.sensitivity)}, specificity {_explained(point.specificity)}"
+        )
+    if studies := evaluation.leave_out:
+        transfer = studies.models[lead.name]
+        found = zip(transfer.left_out, studies.groups, strict=True)
+        if aucs := sorted((one.value, study) for one, study in found if one.value is not None):
+            lowest, highest = (f"{value:.3f} ({study})" for value, study in (aucs[0], aucs[-1]))
+            mean = f"{transfer.mean_auc:.3f}"
+            yield f"Each {studies.column} left out: AUC from {lowest} to {highest}, mean {mean}"
+    for stage, place in places.items():
+        if gain := evaluation.difference(COMBINED, COVARIATES, stage):
+            tested = "" if gain.p_value is None else f", p = {gain.p_value:.2g}"
+            yield (
+                f"Adds to the covariates ({', '.join(evaluation.covariates)}), {place}: AUC "
+                f"{_explained(gain.estimate)}{tested}, on {gain.n_samples} samples"
+            )
 
 
 def _show_scoreboard(board: "Scoreboard") -> None:
@@ -113,7 +143,11 @@ def _show_scoreboard(board: "Scoreboard") -> None:
             ["all", model.name, *(_with_interval(part.auc) for part in (model.cv, model.holdout) if part)]
         )
     _print_table(["Table", "Best model", "Cross-validated AUC (95% CI)", "Holdout AUC (95% CI)"], rows)
-    _print_indented(f"Failed: {name}: {reason}" for name, reason in board.failed.items())
+    best = board.evaluations[board.rows[0].evaluator]
+    check = "its holdout AUC is not" if best.cohort.holdout else "there is no holdout to check it"
+    print(f"\nThe best of several tables and models has a flattered cross-validated AUC; {check}.")
+    _print_block(f"About {best.lead.name} on {board.rows[0].evaluator}, with 95% intervals", _answers(best))
+    _print_block("Cautions", board.cautions)
 
 
 def _features(signature: Sized) -> str:
@@ -138,6 +172,12 @@ def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     print()
     for line in lines:
         print("   ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=False)).rstrip())
+
+
+def _print_block(heading: str, lines: Iterable[str]) -> None:
+    if lines := list(lines):
+        print(f"\n{heading}")
+        _print_indented(lines)
 
 
 def _print_indented(lines: Iterable[str]) -> None:

@@ -1,8 +1,9 @@
 """Which rows are trained on and which are judged."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Generic, Literal
+from typing import Any, Generic, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from fewmark.cohort.cohort import Cohort
 from fewmark.cohort.design import Design, Known
 from fewmark.cohort.splits import draw_holdout
-from fewmark.metrics.estimate import Positions
+from fewmark.metrics.estimate import Flags, Positions
 
 Stage = Literal["cv", "holdout"]
 INNER_FOLDS = 3
@@ -48,6 +49,20 @@ class Plan(Generic[Known]):
     def rows(self, stage: Stage) -> Positions:
         return self.development if stage == "cv" else self.holdout
 
+    def among(self, is_kept: Flags) -> Self:
+        """The same holdout and folds, with only these labelled rows."""
+
+        def kept(rows: Positions) -> Positions:
+            return rows[is_kept[rows]]
+
+        return replace(
+            self,
+            listing=np.flatnonzero(is_kept),
+            development=kept(self.development),
+            holdout=kept(self.holdout),
+            splits=[Split(self.design, kept(split.train), kept(split.test)) for split in self.splits],
+        )
+
     def listed(self, by_row: NDArray[Any]) -> list[Any]:
         return by_row[self.listing].tolist()
 
@@ -73,6 +88,14 @@ def partition(design: Design[Known], rows: Positions, n_folds: int, seed: int) -
     """The splits of a cross-validation on these rows."""
     folds = design.take(rows).folds(n_folds, seed)
     return [Split(design, rows[folds != fold], rows[folds == fold]) for fold in range(folds.max() + 1)]
+
+
+def folds_by_row(splits: Sequence[Split[Known]]) -> Positions:
+    """The split that tests each labelled row, or -1."""
+    folds = np.full(len(splits[0].design), -1)
+    for fold, split in enumerate(splits):
+        folds[split.test] = fold
+    return folds
 
 
 def strangers(design: Design[Known], rows: Positions, others: Positions) -> Positions:

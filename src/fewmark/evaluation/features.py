@@ -5,8 +5,10 @@ from typing import TypeVar
 
 from fewmark.cohort.cohort import Cohort
 from fewmark.cohort.plan import INNER_FOLDS, Plan, make_plan
+from fewmark.evaluation.alignment import aligned_predictions
 from fewmark.evaluation.analyses import cautions, reruns
-from fewmark.evaluation.analyses.covariates import covariate_models, covariate_table
+from fewmark.evaluation.analyses.confounders import measurement_links
+from fewmark.evaluation.analyses.covariates import covariate_models, covariate_plan
 from fewmark.evaluation.analyses.explanation import explanation, leading_features, stability
 from fewmark.evaluation.analyses.feature_qc import feature_table
 from fewmark.evaluation.analyses.leave_out import leave_out, studies_of
@@ -15,7 +17,7 @@ from fewmark.evaluation.cross_validate import TrainedTable, actions_of, cross_va
 from fewmark.evaluation.execution.executor import Executor
 from fewmark.evaluation.results.analyses import Ablation
 from fewmark.evaluation.results.findings import Findings, FurtherFindings
-from fewmark.evaluation.results.models import ModelResult
+from fewmark.evaluation.results.models import Direction, ModelResult
 from fewmark.evaluation.summary import best_of, cohort_summary, summarise
 from fewmark.evaluation.tasks import Failure
 from fewmark.models.fitted import FittedModel
@@ -39,7 +41,7 @@ def checked_plan(cohort: Cohort[Binary], settings: Settings) -> Plan[Binary]:
     if cohort.roles.leave_out:
         studies_of(cohort, plan)
     if cohort.roles.covariates:
-        covariate_table(cohort, plan)
+        covariate_plan(cohort, plan)
     return plan
 
 
@@ -53,7 +55,9 @@ def analyse(cohort: Cohort[Binary], trained: TrainedTable[Binary], settings: Set
     repeats, failed_repeats = _sorted_out(reruns.repeats(trained, options.repeats), "repeats")
     tests, failed_tests = _sorted_out(reruns.permutation_tests(trained, options.permutations), "permutations")
 
-    predictions = {name: trained.predictions(name) for name in trained.models} | added
+    predictions = {
+        name: aligned_predictions(fits, len(cohort.table)) for name, fits in trained.models.items()
+    } | added
     models = {}
     for name, made in predictions.items():
         model = ModelResult(
@@ -76,7 +80,10 @@ def analyse(cohort: Cohort[Binary], trained: TrainedTable[Binary], settings: Set
         fitted=_fitted(cohort, trained, models),
     )
     summary = cohort_summary(cohort, judge, trained.work.scale.unit, actions_of(cohort, trained))
-    first = cautions.of_features(development, judge.judged["cv"].is_case, len(trained.groups))
+    first = [
+        *cautions.of_features(development, judge.judged["cv"].is_case, len(trained.groups)),
+        *cautions.of_measurement(measurement_links(cohort)),
+    ]
     return summarise(
         "features",
         cohort,
@@ -111,8 +118,9 @@ def _with_details(model: ModelResult, trained: TrainedTable[Binary], judge: Judg
     if final.importances is not None:
         model = replace(model, importances=leading_features(final), stability=stability(fits.folds))
         if trained.work.models[model.name].is_linear:
+            direction: Direction = "positive" if final.importances.mean() > 0 else "negative"
             model = replace(
-                model, coefficient_direction="positive" if final.importances.mean() > 0 else "negative"
+                model, coefficient_direction=direction, n_features=int((final.importances != 0).sum())
             )
     return model
 

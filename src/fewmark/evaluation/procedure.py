@@ -24,11 +24,11 @@ class Procedure:
     def scores(
         self, models: Sequence[str], partitions: Sequence[list[Split[Outcome]]], stage: str
     ) -> dict[str, list[Floats | Failure]]:
-        """Each model's probabilities by row, from each list of splits."""
+        """Each model's scores by row, from each list of splits. Only those of one split can be compared."""
         choices = self.choose(models, [split for splits in partitions for split in splits], stage)
         columns = {model: iter(self.columns(made)) for model, made in choices.items()}
         tasks = {
-            (model, number): [FitTask(model, split, next(columns[model])) for split in splits]
+            (model, number): [FitTask(model, split, next(columns[model]), "ranking") for split in splits]
             for model in models
             for number, splits in enumerate(partitions)
         }

@@ -18,7 +18,7 @@ from fewmark.evaluation.analyses.subgroups import subgroup_tables
 from fewmark.evaluation.execution.store import library_versions
 from fewmark.evaluation.results.analyses import Comparison
 from fewmark.evaluation.results.cohort import Caution, CohortSummary, SampleList
-from fewmark.evaluation.results.findings import Findings, FurtherFindings, Kind
+from fewmark.evaluation.results.findings import Findings, FurtherFindings, Kind, lead_of
 from fewmark.evaluation.results.models import ModelResult
 from fewmark.models.catalogue import COMBINED, COVARIATES, MODELS, STACKED, record_of
 from fewmark.outcomes.binary import Binary
@@ -52,20 +52,25 @@ def summarise(
         raise FewmarkError("No score has values for both cases and controls")
     samples = sample_list(cohort, judge.plan)
     suspects = confounders(cohort)
+    lead = models[lead_of(kind, models, best)]
+    raised = [
+        *first_cautions,
+        *cautions.of_unfinished(further.failed, further.skipped),
+        *cautions.of_confounders(suspects),
+        *cautions.of_copies(cohort.n_copies, samples),
+        *cautions.of_direction([lead] if is_trained else models.values()),
+        *cautions.of_models(models, models[best], is_trained),
+        *cautions.of_studies(further.leave_out, lead),
+        *cautions.of_signature(further.signature_result),
+        *cautions.of_holdout(summary, lead, is_trained),
+    ]
     return Findings(
         kind=kind,
         cohort=summary,
         samples=samples,
         models=models,
         best_model=best,
-        cautions=[
-            *first_cautions,
-            *cautions.of_unfinished(further.failed, further.skipped),
-            *cautions.of_confounders(suspects),
-            *cautions.of_copies(cohort.n_copies, samples),
-            *cautions.of_models(models, models[best], is_trained),
-            *cautions.of_holdout(summary, models[best], is_trained),
-        ],
+        cautions=sorted(raised, key=lambda caution: caution.rank),
         comparisons=_comparisons(judge, predictions),
         subgroups=subgroup_tables(cohort, judge, models, predictions),
         confounders=suspects,

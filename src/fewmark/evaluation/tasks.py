@@ -81,6 +81,7 @@ class Fit:
     """Arrays follow the split's test rows."""
 
     scores: Floats
+    training_scores: Floats | None = None  # of the training rows, by which fits are put on one scale
     calls: Calls | None = None
     importances: pd.Series | None = None
     seconds: float | None = None
@@ -135,6 +136,9 @@ class FitTask:
         fit = Fit(scores=model.probability(test) if len(test) else np.empty(0))
         if not np.isfinite(fit.scores).all():
             raise FewmarkError("The model gave probabilities that are not numbers")
+        # A foundation model would take longer over these than over all the rest.
+        if self.purpose != "ranking" and not work.models[self.model].is_foundation:
+            fit.training_scores = model.probability(table)
         if self.purpose in ("fold", "final"):
             fit.seconds = seconds
             fit.calls = model.own_calls(test)

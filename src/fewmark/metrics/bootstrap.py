@@ -1,18 +1,17 @@
 """The bootstrap of the AUC and the ROC curve, from counts over one ordering of the scores."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewmark.metrics.estimate import ALPHA, ONE_CLASS, Estimate, Flags, Floats, Positions, Z, rounded
-from fewmark.metrics.roc import Ranking, RocCurve, auc
+from fewmark.metrics.estimate import ALPHA, Flags, Floats, Positions, rounded
+from fewmark.metrics.roc import Ranking, RocCurve
 
 N_DRAWS = 1000
-FEW_SUBJECTS = 30
 BAND_FPR = np.r_[0:10, 10:101:2] / 100
 _CELLS_AT_ONCE = 2**19
 
@@ -25,6 +24,7 @@ class JudgedRows:
     subjects: Positions  # equal for the samples of one subject
     healthy: Flags
     seed: int
+    folds: Positions | None = None  # where each fold was scored by a model of its own
 
     def __len__(self) -> int:
         return len(self.is_case)
@@ -32,7 +32,13 @@ class JudgedRows:
     def take(self, rows: Flags) -> Self:
         if rows.all():
             return self
-        return type(self)(self.is_case[rows], self.subjects[rows], self.healthy[rows], self.seed)
+        folds = None if self.folds is None else self.folds[rows]
+        return type(self)(self.is_case[rows], self.subjects[rows], self.healthy[rows], self.seed, folds)
+
+    @cached_property
+    def pooled(self) -> Self:
+        """As if one model had scored them all. Only these draw, so that the draws are made once."""
+        return self if self.folds is None else replace(self, folds=None)
 
     @property
     def has_both_classes(self) -> bool:
@@ -58,7 +64,7 @@ class JudgedRows:
 
     def weights(self, rows: Positions) -> Iterator[NDArray[np.uint8]]:
         """How often each draw takes each of `rows`, in blocks of draws that fit the cache."""
-        counts, columns = self._draws
+        counts, columns = self.pooled._draws
         for block in _blocks(len(self)):
             yield counts[block].take(columns[rows], axis=1)
 
@@ -68,23 +74,11 @@ def auc_draws(samples: JudgedRows, scores: Floats) -> Floats:
     return np.concatenate([block.aucs() for block in _ranked_draws(samples, scores)])
 
 
-def auc_estimate(samples: JudgedRows, scores: Floats) -> tuple[Estimate, str | None]:
-    """The AUC with its 95% interval, and the name of the interval's method."""
-    value = auc(samples.is_case, scores)
-    if value is None:
-        return Estimate.undefined(ONE_CLASS), None
-    low, high = np.quantile(auc_draws(samples, scores), [ALPHA / 2, 1 - ALPHA / 2]).tolist()
-    method = "patient-clustered bootstrap" if samples.has_repeats else "sample-level bootstrap"
-    # Percentiles are too narrow on few subjects, and have no width at all where the classes do not overlap.
-    if min(samples.n_subjects) < FEW_SUBJECTS or low == high:
-        least, most = _score_interval(value, *samples.n_subjects)
-        low, high, method = min(low, least), max(high, most), f"{method}, widened to the score interval"
-    return Estimate(value, low, high), method
-
-
-def roc_curve(samples: JudgedRows, scores: Floats) -> RocCurve:
+def roc_curve(samples: JudgedRows, scores: Floats, widening: float = 1.0) -> RocCurve:
+    """The band is `widening` times as far from the middle draw as the percentiles are."""
     rates = np.vstack([block.sensitivities(BAND_FPR) for block in _ranked_draws(samples, scores)])
-    low, high = np.quantile(rates, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
+    low, middle, high = np.quantile(rates, [ALPHA / 2, 0.5, 1 - ALPHA / 2], axis=0)
+    low, high = (np.clip(middle + widening * (end - middle), 0, 1) for end in (low, high))
     fpr, tpr = Ranking.of(samples.is_case, scores).corners()
     return RocCurve(
         fpr=fpr, tpr=tpr, band_fpr=rounded(BAND_FPR), band_low=rounded(low), band_high=rounded(high)
@@ -141,12 +135,3 @@ def _multinomial(size: int, random: np.random.Generator) -> NDArray[np.uint8]:
         taken = random.integers(size, size=block.shape) + size * np.arange(len(block))[:, None]
         block[:] = np.bincount(taken.ravel(), minlength=block.size).reshape(block.shape)
     return counts
-
-
-def _score_interval(value: float, n_controls: int, n_cases: int) -> tuple[float, float]:
-    """Newcombe's interval: the true AUCs that are within 1.96 of their own Hanley-McNeil standard errors."""
-    true = np.linspace(0, 1, 10_001)
-    dependence = ((n_controls + n_cases) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
-    variance = true * (1 - true) * (1 + dependence) / (n_controls * n_cases)
-    plausible = true[(value - true) ** 2 <= Z**2 * variance]
-    return float(plausible.min(initial=value)), float(plausible.max(initial=value))

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Self
 
 from fewmark.errors import FewmarkError, listed
-from fewmark.models import contributions, estimators
+from fewmark.models import contributions, estimators, penalised
 from fewmark.models.formulas import FormulaModel
 from fewmark.models.record import Model
 from fewmark.models.rival import Estimator, Rival
@@ -30,6 +30,13 @@ class FoundationModel(Rival):
             check_available(self.name, options)
         fit = partial(estimators.foundation, self.name, options)
         return replace(self, fit=fit, most_features=options.max_gpu_features, is_explained=options.shap)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lasso(Rival):
+    def configured(self, settings: Settings, is_local: bool) -> Self:
+        fit = partial(penalised.lasso, settings.signature.max_features)
+        return replace(super().configured(settings, is_local), fit=fit)
 
 
 def _foundation(name: str, title: str, phrase: str, pen: int) -> FoundationModel:
@@ -60,6 +67,29 @@ LOGISTIC = Rival(
     importance_title="|Coefficient| of the standardised feature",
     explain=contributions.of_linear_model,
 )
+RIDGE = Rival(
+    name="ridge",
+    title="Ridge on logs",
+    phrase="the ridge",
+    description="a least-squares ridge on standardised features (logged where positive and skewed)",
+    pen=7,
+    fit=penalised.ridge,
+    stand_in=estimators.same_penalty,
+    is_linear=True,
+    weigh=estimators.penalised_weights,
+    importance_title=LOGISTIC.importance_title,
+    explain=contributions.of_penalised,
+)
+LASSO = replace(
+    Lasso(**vars(RIDGE)),
+    name="lasso",
+    title="Lasso on logs",
+    phrase="the lasso",
+    description="a least-squares lasso on standardised features (logged where positive and skewed), "
+    "with no more features than a signature may have",
+    pen=15,
+    imports=("sklearn.linear_model",),
+)
 # In a comparison the earlier comes first: a formula against the others, the flexible against the simple.
 _BUILT_IN = (
     SIGNATURE,
@@ -85,6 +115,7 @@ _BUILT_IN = (
         packages=("xgboost", "xgboost-cpu"),
         cost=2,
         fit=estimators.boosted,
+        stand_in=estimators.coarser_boosting,
         imports=("xgboost",),
         is_balanced=True,
         is_optional=True,
@@ -100,6 +131,7 @@ _BUILT_IN = (
         pen=2,
         cost=1,
         fit=estimators.forest,
+        stand_in=estimators.smaller_forest,
         imports=("fewmark.models.forest",),
         is_balanced=True,
         weigh=estimators.tree_importances,
@@ -107,6 +139,8 @@ _BUILT_IN = (
         explain=contributions.of_forest,
         explain_imports=("fewmark.models._shap",),
     ),
+    RIDGE,
+    LASSO,
     LOGISTIC,
 )
 MODELS: dict[str, Model] = {model.name: model for model in _BUILT_IN}

@@ -56,6 +56,12 @@ def of_linear_model(pipeline: Any, values: Floats, background: Floats, seed: int
     return Contributions((values - centre) * slopes, base, pipeline.decision_function(values), "log-odds")
 
 
+def of_penalised(model: Any, values: Floats, background: Floats, seed: int) -> Contributions:
+    """Exact: the weight times the standardised value, whose mean in the training rows is 0."""
+    shares = model.standardise(values) * model.weights
+    return Contributions(shares, np.zeros(len(values)), shares.sum(axis=1), "score")
+
+
 def by_sampling(model: Any, values: Floats, background: Floats, seed: int) -> Contributions:
     """shapiq's KernelSHAP of the case probability, an absent feature being at its background median."""
 

@@ -1,10 +1,13 @@
 """How each rival is fitted, on one thread. Packages are imported late, as the report reads the records."""
 
+from functools import partial
+
 import numpy as np
 
 from fewmark.cohort.design import Design
 from fewmark.metrics.estimate import Floats
-from fewmark.models.rival import Estimator
+from fewmark.models.penalised import PenalisedLinear
+from fewmark.models.rival import Estimator, Fitter
 from fewmark.outcomes.protocols import Outcome
 from fewmark.settings.foundation import FoundationSettings
 
@@ -18,28 +21,39 @@ def logistic(values: Floats, design: Design[Outcome], seed: int) -> Estimator:
     return make_pipeline(StandardScaler(), regression).fit(values, design.outcome.target)
 
 
-def forest(values: Floats, design: Design[Outcome], seed: int) -> Estimator:
+def forest(values: Floats, design: Design[Outcome], seed: int, n_trees: int = 100) -> Estimator:
     from fewmark.models.forest import BalancedForest
 
     leaf = max(1, min(10, len(values) // 10))
-    estimator = BalancedForest(n_estimators=100, max_depth=5, min_samples_leaf=leaf, random_state=seed)
+    estimator = BalancedForest(n_estimators=n_trees, max_depth=5, min_samples_leaf=leaf, random_state=seed)
     return estimator.fit(values, design.outcome.target)
 
 
-def boosted(values: Floats, design: Design[Outcome], seed: int) -> Estimator:
+def smaller_forest(fitted: Estimator) -> Fitter:
+    return partial(forest, n_trees=25)
+
+
+def boosted(values: Floats, design: Design[Outcome], seed: int, **changes: float) -> Estimator:
     from xgboost import XGBClassifier
 
     labels = design.outcome.target
     estimator = XGBClassifier(
-        n_estimators=100,
-        max_depth=5,
-        learning_rate=0.1,
+        **({"n_estimators": 100, "max_depth": 5, "learning_rate": 0.1} | changes),
         scale_pos_weight=float(np.sum(labels == 0) / np.sum(labels == 1)),
         eval_metric="logloss",
         n_jobs=1,
         random_state=seed,
     )
     return estimator.fit(values, labels)
+
+
+def coarser_boosting(fitted: Estimator) -> Fitter:
+    """As far in fewer, longer steps."""
+    return partial(boosted, n_estimators=25, learning_rate=0.4, max_bin=32)
+
+
+def same_penalty(fitted: PenalisedLinear) -> Fitter:
+    return fitted.refitted
 
 
 def foundation(
@@ -69,6 +83,10 @@ def users_own(template: Estimator, values: Floats, design: Design[Outcome], seed
 
 def scaled_coefficients(pipeline: Estimator) -> Floats:
     return pipeline[-1].coef_[0]
+
+
+def penalised_weights(fitted: PenalisedLinear) -> Floats:
+    return fitted.weights
 
 
 def tree_importances(estimator: Estimator) -> Floats:

@@ -66,6 +66,11 @@ class Model(ABC):
     is_thread_safe: bool = True
     importance_title: str | None = None
 
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether its output is turned into a risk on inner folds, though it is no formula."""
+        return False
+
     @abstractmethod
     def configured(self, settings: Settings, is_local: bool) -> Self:
         """With the settings that concern it, or a refusal with the remedy if it cannot run."""

@@ -11,20 +11,26 @@ import pandas as pd
 
 from fewmark.cohort.design import Design
 from fewmark.cohort.fill import fill_values, filled
+from fewmark.cohort.plan import INNER_FOLDS
 from fewmark.cohort.scale import ScaledTable
 from fewmark.errors import FewmarkError
-from fewmark.metrics.calibration import shift_prevalence
-from fewmark.metrics.estimate import Flags, Floats
+from fewmark.metrics.alignment import aligned_scores
+from fewmark.metrics.calibration import log_odds, shift_prevalence
+from fewmark.metrics.estimate import Floats
 from fewmark.metrics.univariate import varies
 from fewmark.models.contributions import Contributions, Explainer
 from fewmark.models.record import Model, TrainingSet
 from fewmark.models.selection import cap_features
 from fewmark.outcomes.protocols import Outcome
 from fewmark.settings import Settings
-from fewmark.signature.calibration import unseen_scores
+from fewmark.signature.calibration import ScoreScale, Unseen
 
 Estimator = Any  # scikit-learn's interface has no type
-_CALIBRATION_FOLDS = 3
+Fitter = Callable[
+    [Floats, Design[Outcome], int], Estimator
+]  # of values without gaps, their design and a seed
+Link = Callable[[Floats], Floats]  # from an estimator's output to a probability
+_SUREST_VOTE = 1e-3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +39,7 @@ class TrainedRival:
     features: pd.Index
     fills: Floats
     factors: Floats
-    link: Callable[[Floats], Floats] | None  # from the estimator's output to a probability
+    link: Link | None
     weights: Floats | None  # importances, which a linear model gives with their signs
     explain: Explainer | None
 
@@ -57,13 +63,17 @@ class TrainedRival:
 
 @dataclass(frozen=True, kw_only=True)
 class Rival(Model):
-    fit: Callable[
-        [Floats, Design[Outcome], int], Estimator
-    ]  # of values without gaps, their design and a seed
+    fit: Fitter
+    # Of a fitted estimator whose output is no risk: a quick fit like it, to calibrate it on unseen rows.
+    stand_in: Callable[[Estimator], Fitter] | None = None
     weigh: Callable[[Estimator], Floats] | None = None  # its importances
     explain: Explainer | None = None
     explain_imports: tuple[str, ...] = ()
     most_features: int = 0  # 0 for all
+
+    @property
+    def is_calibrated(self) -> bool:
+        return self.stand_in is not None
 
     def configured(self, settings: Settings, is_local: bool) -> Self:
         is_explained = bool(self.explain and settings.evaluation.explain)
@@ -100,20 +110,41 @@ class Rival(Model):
             explain=self.explain,
         )
 
-    def _link(
-        self, estimator: Estimator, values: Floats, training: TrainingSet
-    ) -> Callable[[Floats], Floats] | None:
-        design = training.design
-        if self.is_balanced:
-            return partial(shift_prevalence, trained=0.5, target=float(design.outcome.target.mean()))
-        if hasattr(estimator, "predict_proba") or training.only_ranks:
+    def _link(self, estimator: Estimator, values: Floats, training: TrainingSet) -> Link | None:
+        if training.only_ranks:
             return None
+        if self.stand_in:
+            return _calibrated(estimator, self.stand_in(estimator), values, training)
+        if not hasattr(estimator, "predict_proba"):
+            return _calibrated(estimator, self.fit, values, training)
+        if self.is_balanced:
+            return partial(shift_prevalence, trained=0.5, target=float(training.design.outcome.target.mean()))
+        return None
 
-        def score_all(is_training: Flags, fold: int) -> Floats:
-            return _output(self.fit(values[is_training], design.take(is_training), training.seed), values)
 
-        unseen = unseen_scores(design, _CALIBRATION_FOLDS, training.seed, score_all)
-        return design.outcome.link(_output(estimator, values), unseen, design.n_subjects)
+def _calibrated(estimator: Estimator, refit: Fitter, values: Floats, training: TrainingSet) -> Link:
+    """The curve is learned on each row's score from a fit that left it out, put on the estimator's scale."""
+    design, is_share = training.design, hasattr(estimator, "predict_proba")
+    scores = _margins(is_share, _output(estimator, values))
+    unseen = None
+    if design.most_folds >= 2:
+        seen, scores = scores, np.empty(len(scores))
+        folds = design.folds(INNER_FOLDS, training.seed)
+        for fold in range(folds.max() + 1):
+            rows = folds != fold
+            inner = _margins(is_share, _output(refit(values[rows], design.take(rows), training.seed), values))
+            scores[~rows] = aligned_scores(inner[~rows], inner[rows], seen[rows])
+        unseen = Unseen(ScoreScale.of(scores)(scores), is_complete=True)
+    return partial(_risks, design.outcome.link(scores, unseen, design.n_subjects), is_share)
+
+
+def _risks(curve: Link, is_share: bool, output: Floats) -> Floats:
+    return curve(_margins(is_share, output))
+
+
+def _margins(is_share: bool, output: Floats) -> Floats:
+    """A share as log-odds, drawn in a little, as all of a forest's trees may agree."""
+    return log_odds(_SUREST_VOTE + (1 - 2 * _SUREST_VOTE) * output) if is_share else output
 
 
 def _output(estimator: Estimator, values: Floats) -> Floats:

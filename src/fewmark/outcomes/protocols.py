@@ -78,8 +78,11 @@ class Outcome(Stratified, Protocol):
     def link(self, training_scores: Floats, unseen: Unseen | None, n_subjects: int) -> Calibration:
         """The curve from a score to a prediction."""
 
-    def metric(self, scores: Floats, name: str | None = None) -> float | None:
-        """By default the headline figure. Higher is better; None where these rows cannot give it."""
+    def metric(self, scores: Floats, name: str | None = None, folds: Positions | None = None) -> float | None:
+        """By default the headline figure. Higher is better; None where these rows cannot give it.
+
+        With `folds`, it compares only rows of one fold.
+        """
 
     @property
     def criterion(self) -> str:

@@ -17,10 +17,10 @@ from fewmark.signature import Signature
 
 # The title and the pen of each result that is built on other models. A model's own are in its record.
 _DERIVED = {
-    COVARIATES: ("Covariates alone", 7),
+    COVARIATES: ("Covariates alone", 31),
     COMBINED: ("Signature + covariates", 21),
     STACKED: ("Stacked", 12),
-    BEST_SINGLE: ("Best single model", 15),
+    BEST_SINGLE: ("Best single model", 23),
 }
 _PHRASES = {STACKED: "the stacked model", BEST_SINGLE: "the best single model"}
 
@@ -30,6 +30,7 @@ Judged = dict[str, Performance]  # by model
 class Context:
     def __init__(self, evaluation: Findings, show_ids: bool = False) -> None:
         self.evaluation = evaluation
+        self.lead = evaluation.lead
         self.show_ids = show_ids
         self.is_trained = evaluation.kind != "scores"
         self.short = ShortNames()
@@ -38,13 +39,6 @@ class Context:
     @cached_property
     def signature(self) -> Signature | None:
         return self.evaluation.signature
-
-    @cached_property
-    def lead(self) -> ModelResult:
-        """The model that the first screen is about."""
-        models = self.evaluation.models
-        preferred = [name for name in ("signature", STACKED) if self.is_trained and name in models]
-        return models[preferred[0] if preferred else self.evaluation.best_model]
 
     @cached_property
     def rival(self) -> ModelResult | None:
@@ -80,7 +74,16 @@ class Context:
     def title(self, model: str) -> str:
         if not self.is_trained:
             return self._short_model(model)
-        return _DERIVED[model][0] if model in _DERIVED else record_of(model).title
+        return _DERIVED[model][0] + self._fewer(model) if model in _DERIVED else record_of(model).title
+
+    def _fewer(self, model: str) -> str:
+        """The numbers of samples, for a model that is judged only on those with every covariate."""
+        found, cohort = self.evaluation.models.get(model), self.evaluation.cohort
+        counts = [part.n_samples for part in (found.cv, found.holdout) if part] if found else []
+        everyone = [part.samples for part in (cohort.development, cohort.holdout) if part]
+        if not counts or counts == everyone:
+            return ""
+        return f" (n = {' + '.join(f'{count:,}' for count in counts)})"
 
     def full_title(self, model: str) -> str:
         return self.title(model) if self.is_trained else model

@@ -128,10 +128,13 @@ def _models(context: Context) -> Iterator[str]:
     if others := [record.description for record in records if record.description]:
         yield f"{'On the same folds we' if context.signature else 'We'} fitted {joined(others)}."
     if weighted := [record.phrase for record in records if record.is_balanced]:
-        yield (
-            f"Classes were weighted equally in {joined(weighted)}, and probabilities then corrected to the "
-            "training prevalence."
-        )
+        yield f"Classes were weighted equally in {joined(weighted)}."
+    # Results that pool the folds are from a release that calibrated none of these.
+    calibrated = [record.phrase for record in records if record.is_calibrated and context.lead.cv.pooled_auc]
+    if shifted := [phrase for phrase in weighted if phrase not in calibrated]:
+        yield f"The probabilities of {joined(shifted)} were corrected to the training prevalence."
+    if calibrated:
+        yield f"The risks of {joined(calibrated)} were calibrated on three inner folds."
     if any(record.is_foundation for record in records) and settings["max_gpu_features"]:
         yield (
             f"Foundation models were given at most {settings['max_gpu_features']} features, "
@@ -152,6 +155,8 @@ def _models(context: Context) -> Iterator[str]:
     if COVARIATES in evaluation.models:
         combined = ", alone and stacked with the signature" if COMBINED in evaluation.models else ""
         yield f"A logistic regression on {joined(evaluation.covariates)} was evaluated{combined}."
+        if (known := evaluation.models[COVARIATES].cv.n_samples) < evaluation.cohort.development.samples:
+            yield f"That used the samples with every covariate, {known:,} of the development set."
     if unfinished := [*evaluation.failed, *evaluation.skipped]:
         yield f"Requested but not completed: {joined(map(context.title, unfinished))}."
 
@@ -191,23 +196,31 @@ def _signature(context: Context) -> Iterator[str]:
 
 def _statistics(context: Context) -> Iterator[str]:
     evaluation, lead = context.evaluation, context.lead
-    if context.is_trained:
+    if lead.cv.pooled_auc:
         yield (
-            "Cross-validated metrics pool the out-of-fold predictions, and the best model was "
-            "chosen on that AUC."
+            "The cross-validated AUC compares only cases and controls of the same fold, and the best model "
+            "was chosen on it. Its 95% interval is a score interval, widened because the folds share "
+            "training samples. For curves and thresholds, each fold’s log-odds were put on the final "
+            "model’s scale."
         )
+    elif context.is_trained:
+        yield "Cross-validated metrics pool the out-of-fold predictions; the best model was chosen on them."
     stages = {stage: context.judged(stage)[lead.name] for stage in context.stages}
     methods = [
         f"{context.stage_title(stage).lower()}: {one.auc_method}"
         for stage, one in stages.items()
-        if one.auc_method
+        if one.auc_method and not one.pooled_auc
     ]
-    yield f"95% intervals of the AUC come from 1,000 stratified bootstrap draws ({'; '.join(methods)})."
+    if methods:
+        which = "The holdout’s 95% interval comes" if lead.cv.pooled_auc else "95% intervals of the AUC come"
+        yield f"{which} from 1,000 stratified bootstrap draws ({'; '.join(methods)})."
     is_repeated = evaluation.cohort.labelled.subjects < evaluation.cohort.labelled.samples
     allowance = ", on an effective sample size that allows for repeated samples" if is_repeated else ""
     yield f"Proportions have Clopper-Pearson intervals{allowance}."
     tests = {
         "DeLong": "DeLong’s test",
+        "DeLong by subject": "DeLong’s test with samples clustered by subject",
+        "DeLong within folds": "DeLong’s test within folds, with its variance doubled",
         "subject bootstrap": "a t test on the subject bootstrap’s standard error",
     }
     if used := list(dict.fromkeys(tests[pair.difference.method] for pair in evaluation.comparisons)):

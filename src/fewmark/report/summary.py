@@ -80,7 +80,7 @@ def _headline(context: Context, stage: Stage, performance: Performance) -> str:
         subject = f"A signature of {counted(len(context.signature), 'feature')}"
     elif context.evaluation.kind == "stacked":
         subject = "The stacked model"
-    samples = performance.n_cases + performance.n_controls
+    samples = performance.n_samples
     where = f"on {counted(samples, 'held-out sample' if stage == 'holdout' else 'sample')}"
     how = "a cross-validated" if stage == "cv" and context.is_trained else "an"
     return f"{subject} has {how} AUC of {decimal(performance.auc.value)} {where}"
@@ -109,9 +109,9 @@ def _accuracy(context: Context, stage: Stage, performance: Performance) -> Tile:
     elif lead.holdout:
         remarks.append(f"The holdout gives no AUC: {lead.holdout.auc.reason}.")
     if stage == "cv" and context.is_trained:
-        remarks.append(
-            "Each fold had its own model. The interval is somewhat too narrow if the signal is weak."
-        )
+        remarks.append("Each fold had its own model.")
+        if not lead.cv.pooled_auc:
+            remarks.append("These results pool the folds, which can bias the AUC and narrows its interval.")
     if lead.permutation:
         remarks.append(
             f"Cross-validation against shuffled labels: {wording.p_statement(lead.permutation.p_value)}."
@@ -139,7 +139,7 @@ def _difference(context: Context, stage: Stage) -> Tile | None:
     here = "on the holdout" if stage == "holdout" else "there"
     picked = f"{context.title(rival.name)}, picked {_picked_on(context)}"
     remarks = [_verdict(found), f"{picked}, has an AUC of {decimal(theirs.auc.value)} {here}."]
-    if any(found.n_samples < one.n_cases + one.n_controls for one in (ours, theirs)):
+    if any(found.n_samples < one.n_samples for one in (ours, theirs)):
         remarks.append(f"The difference is on the {counted(found.n_samples, 'sample')} with both scores.")
     estimate = found.estimate
     reach = max(0.1, *(round(abs(end or 0) + 0.06, 1) for end in (estimate.low, estimate.high)))

@@ -40,8 +40,13 @@ class Jury:
         return cls(seated, settings.jury_method, threshold, settings.jury_window)
 
     def score(self, table: ScaledTable) -> Floats:
-        """An even 0.5 where every expert abstains."""
-        return np.nan_to_num(self._shares(table), nan=0.5)
+        """Where every expert abstains, each votes by its plain threshold."""
+        shares = self._shares(table)
+        if (is_open := np.isnan(shares)).any():
+            undecided = table.take_rows(np.flatnonzero(is_open))
+            votes = [expert.calls_of(expert.score(undecided)).positive for expert in self.experts]
+            shares[is_open] = np.mean(votes, axis=0)
+        return shares
 
     @property
     def majority(self) -> float:

@@ -13,9 +13,9 @@ SelectionMethod = Literal["none", "mrmr", "mutual_info", "hybrid_union", "boruta
 @dataclass(frozen=True, kw_only=True)
 class EvaluationSettings:
     models: tuple[Any, ...] = setting(
-        ("signature", "lr", "rf", "xgb"),
-        "Models to evaluate: signature, jury, lr, rf, xgb, tabpfn, tabpfn_ft, tabicl, tabicl_ft. "
-        "In Python also your own, as (name, estimator).",
+        ("signature", "lr", "ridge", "rf", "xgb"),
+        "Models to evaluate: signature, jury, lr, ridge, lasso, rf, xgb, tabpfn, tabpfn_ft, tabicl, "
+        "tabicl_ft. In Python also your own, as (name, estimator).",
     )
     folds: FoldCount = setting(5, "Cross-validation folds; fewer where the smaller class requires it.")
     holdout: Annotated[float, Ge(0), Lt(1)] = setting(0.2, "Share of subjects held out; 0 for none.")

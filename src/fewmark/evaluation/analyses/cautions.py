@@ -1,10 +1,14 @@
 """What a reader should know before trusting the figures, in plain words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from fewmark.cohort.table import Table
+from fewmark.errors import listed
+from fewmark.evaluation.analyses.confounders import MeasurementLinks
+from fewmark.evaluation.results.analyses import LeaveOut
 from fewmark.evaluation.results.cohort import Caution, CohortSummary, Confounder, SampleList
 from fewmark.evaluation.results.models import ModelResult
+from fewmark.evaluation.results.signature import SignatureResult
 from fewmark.metrics.estimate import Flags
 from fewmark.models.catalogue import COVARIATES
 from fewmark.outcomes.binary.disguise import disguise_warnings
@@ -12,6 +16,7 @@ from fewmark.outcomes.binary.disguise import disguise_warnings
 UNSTABLE_STD = 0.05
 LARGE_DROP, CLEAR_DROP = 0.1, 0.05
 SMALL_CLASS = 10
+RARELY_CHOSEN = 1 / 3  # of a signature's features
 
 
 def of_features(table: Table, is_case: Flags, n_feature_groups: int = 0) -> Iterator[Caution]:
@@ -40,6 +45,61 @@ def of_confounders(confounders: list[Confounder]) -> Iterator[Caution]:
         )
 
 
+def of_measurement(links: MeasurementLinks) -> Iterator[Caution]:
+    if links.depth:
+        yield Caution(
+            "depth",
+            f"A sample's total count, its sequencing depth, predicts the label (AUC {links.depth:.2f}). "
+            "Deeper samples show more rare features, so the models may be detecting the depth.",
+        )
+    if links.gaps or links.gapped_features:
+        found = [f"their number in a sample (AUC {links.gaps:.2f})"] if links.gaps else []
+        found += [f"those of {listed(links.gapped_features)}"] if links.gapped_features else []
+        yield Caution(
+            "missingness",
+            f"Missing values predict the label: {', and '.join(found)}. The models may be detecting how "
+            "the samples were measured.",
+        )
+
+
+def of_studies(studies: LeaveOut | None, lead: ModelResult) -> Iterator[Caution]:
+    transfer = studies.models.get(lead.name) if studies else None
+    if not studies or not transfer or transfer.mean_auc is None or lead.cv.auc.value is None:
+        return
+    if lead.cv.auc.value - transfer.mean_auc > CLEAR_DROP:
+        yield Caution(
+            "study_drop",
+            f"The AUC of {lead.name} falls from {lead.cv.auc.value:.2f} in cross-validation to a mean of "
+            f"{transfer.mean_auc:.2f} on unseen studies (each {studies.column!r} left out in turn). "
+            "Expect the lower figure at a new site.",
+            lead.name,
+        )
+
+
+def of_signature(result: SignatureResult | None) -> Iterator[Caution]:
+    shares = [feature.fold_share for feature in result.features] if result else []
+    n_rare = sum(share < 0.5 for share in shares)
+    if n_rare and n_rare >= RARELY_CHOSEN * len(shares):
+        yield Caution(
+            "unstable_features",
+            f"Most folds did not choose {n_rare} of the signature's features ({len(shares)} in all). "
+            "Other samples would give another list, so do not read each feature as a finding.",
+        )
+
+
+def of_direction(models: Iterable[ModelResult]) -> Iterator[Caution]:
+    for model in models:
+        for part, where in ((model.holdout, " on the holdout"), (model.cv, "")):
+            if part and part.auc.high is not None and part.auc.high < 0.5:
+                yield Caution(
+                    "backwards",
+                    f"{model.name} runs backwards{where}: controls score higher than cases (AUC "
+                    f"{part.auc.value:.2f}). Check which class is the case, and the sign of the score.",
+                    model.name,
+                )
+                break
+
+
 def of_copies(n_copies: int, samples: SampleList) -> Iterator[Caution]:
     if n_copies:
         text = (
@@ -52,14 +112,7 @@ def of_copies(n_copies: int, samples: SampleList) -> Iterator[Caution]:
 
 
 def of_models(models: Mapping[str, ModelResult], best: ModelResult, is_trained: bool) -> Iterator[Caution]:
-    area = best.cv.auc
-    # Folds train on each other's test rows, which on noise can double the variance that the bootstrap sees.
-    margin = 2**0.5 if is_trained else 1
-    if (
-        area.value is not None
-        and area.low is not None
-        and area.value - margin * (area.value - area.low) <= 0.5
-    ):
+    if best.cv.auc.low is not None and best.cv.auc.low <= 0.5:
         yield Caution(
             "no_signal", f"Even the best AUC, that of {best.name}, is not clearly above chance (0.5)."
         )
@@ -86,13 +139,13 @@ def _drop(model: ModelResult) -> Iterator[Caution]:
         yield Caution("drop", f"The AUC of {model.name} {fall}{doubt}.", model.name)
 
 
-def of_holdout(cohort: CohortSummary, best: ModelResult, is_trained: bool) -> Iterator[Caution]:
+def of_holdout(cohort: CohortSummary, lead: ModelResult, is_trained: bool) -> Iterator[Caution]:
     held = cohort.holdout
     if held is None and is_trained:
         yield Caution("no_holdout", "There is no holdout, so every figure comes from cross-validation.")
     elif held and min(held.cases, held.controls) < SMALL_CLASS:
         sizes = f"cases: {held.cases}, controls: {held.controls}"
         yield Caution("small_holdout", f"The holdout is small ({sizes}), so its figures are rough.")
-    for locked in (best.holdout or best.cv).locked[:1]:
+    for locked in (lead.holdout or lead.cv).locked[:1]:
         if locked.warning:
             yield Caution("few_controls", locked.warning)

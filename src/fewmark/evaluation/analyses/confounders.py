@@ -1,29 +1,78 @@
-"""Annotation columns that predict the label."""
+"""What predicts the label without being a marker: annotations, depth and gaps."""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from fewmark.cohort.cohort import Cohort
-from fewmark.cohort.levels import MOST_LEVELS_OF_A_NUMBER, as_levels, as_numbers
+from fewmark.cohort.levels import MISSING, MOST_LEVELS_OF_A_NUMBER, as_levels, as_numbers
+from fewmark.cohort.units import detect_unit, row_totals
 from fewmark.evaluation.results.cohort import Confounder
-from fewmark.metrics.estimate import Flags
+from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.metrics.ranktest import rank_test
 from fewmark.metrics.roc import auc
 from fewmark.outcomes.binary import Binary
 
 FLAGGED_AUC, FLAGGED_P = 0.6, 0.01
+_NOT_APPLICABLE = (MISSING, "", "-", "na", "n/a", "none", "not applicable")
+
+
+class MeasurementLinks(NamedTuple):
+    """The AUCs that are high enough to flag, and the features whose gaps alone have such an AUC."""
+
+    depth: float | None
+    gaps: float | None
+    gapped_features: list[str]
 
 
 def confounders(cohort: Cohort[Binary]) -> list[Confounder]:
-    """Each annotation against the label, on one sample of each subject and class. The strongest are first."""
-    design = cohort.design
-    rows = np.unique(2 * design.subjects + design.outcome.is_case, return_index=True)[1]
-    outcome = design.outcome.take(rows)
+    """Each annotation against the label. The strongest are first."""
+    rows = _one_of_each(cohort)
+    outcome = cohort.design.outcome.take(rows)
     found = []
     for name, column in cohort.annotations.iloc[rows].items():
-        if name != cohort.roles.cancer_type and not _only_marks(column, outcome.healthy):
+        is_meant = name in (cohort.roles.cancer_type, *cohort.roles.covariates)
+        if not (
+            is_meant or _only_marks(column, outcome.healthy) or _only_cases_have(column, outcome.is_case)
+        ):
             found.append(_association(name, column, outcome.is_case))
     return sorted(filter(None, found), key=lambda one: -one.auc)
+
+
+def measurement_links(cohort: Cohort[Binary]) -> MeasurementLinks:
+    rows = _one_of_each(cohort)
+    table, is_case = cohort.labelled, cohort.design.outcome.is_case[rows]
+
+    def flagged(values: NDArray[Any]) -> Floats:
+        """Each column's AUC, or 0. Bonferroni's correction allows for their number."""
+        area, p_value = rank_test(values[rows], is_case)
+        area = np.maximum(area, 1 - area)
+        return np.where((area >= FLAGGED_AUC) & (p_value * values.shape[1] < FLAGGED_P), area, 0)
+
+    depth, gaps, features = 0.0, 0.0, []
+    if detect_unit(table) == "counts":
+        depth = flagged(row_totals(table)[:, None])[0]
+    if cohort.n_gaps:
+        is_gap = np.hstack([np.isnan(block) for block in table.blocks()])
+        gaps = flagged(is_gap.sum(axis=1, keepdims=True, dtype=float))[0]
+        has_gaps = is_gap.any(axis=0)
+        areas = flagged(is_gap[:, has_gaps])
+        features = table.features[has_gaps][
+            np.argsort(-areas, kind="stable")[: np.count_nonzero(areas)]
+        ].tolist()
+    return MeasurementLinks(float(depth) or None, float(gaps) or None, features)
+
+
+def _one_of_each(cohort: Cohort[Binary]) -> Positions:
+    """One sample of each subject and class."""
+    return np.unique(2 * cohort.design.subjects + cohort.design.outcome.is_case, return_index=True)[1]
+
+
+def _only_cases_have(column: pd.Series, is_case: Flags) -> bool:
+    """Such as a stage, which follows from the diagnosis."""
+    return bool(as_levels(column)[~is_case].str.casefold().isin(_NOT_APPLICABLE).all())
 
 
 def _only_marks(column: pd.Series, healthy: Flags) -> bool:

@@ -9,7 +9,8 @@ from fewmark.cohort.cohort import Cohort
 from fewmark.cohort.levels import as_levels, as_numbers
 from fewmark.cohort.plan import Plan
 from fewmark.cohort.scale import Scale, ScaledTable
-from fewmark.errors import FewmarkError
+from fewmark.errors import FewmarkError, listed
+from fewmark.evaluation.alignment import aligned_predictions
 from fewmark.evaluation.analyses.stacking import members_of, stacked
 from fewmark.evaluation.cross_validate import TrainedTable, train_models
 from fewmark.evaluation.tasks import Workload
@@ -18,13 +19,26 @@ from fewmark.outcomes.binary.performance import Predictions
 from fewmark.outcomes.protocols import Outcome
 
 
-def covariate_table(cohort: Cohort[Outcome], plan: Plan[Outcome]) -> ScaledTable:
-    """Numbers as they are, and one 0/1 column for each level of the others. Gaps are left for the fold."""
+def covariate_plan(cohort: Cohort[Outcome], plan: Plan[Outcome]) -> Plan[Outcome]:
+    """On the samples that have every covariate, as one that is filled in would be judged unfairly."""
+    columns = cohort.annotations[list(cohort.roles.covariates)]
+    known = plan.among(columns.notna().all(axis=1).to_numpy())
+    for name, column in columns.items():
+        if column.iloc[plan.development].nunique() < 2:
+            raise FewmarkError(f"The covariate {name!r} has fewer than two values in the development set")
+    if not all(len(split.train) and split.training.most_folds for split in known.splits):
+        raise FewmarkError(
+            f"Only {len(known.development)} development samples have every covariate ({listed(columns)}), "
+            "with too few cases or controls among them; leave out the covariate that is mostly blank"
+        )
+    return known
+
+
+def covariate_table(cohort: Cohort[Outcome]) -> ScaledTable:
+    """Numbers as they are, and one 0/1 column for each level of the others."""
     parts = []
     for name in sorted(cohort.roles.covariates):
         column = cohort.annotations[name]
-        if column.iloc[plan.development].nunique() < 2:
-            raise FewmarkError(f"The covariate {name!r} has fewer than two values in the development set")
         numbers = as_numbers(column)
         parts.append(pd.get_dummies(as_levels(column), prefix=name) if numbers is None else numbers)
     frame = pd.concat(parts, axis=1)
@@ -36,12 +50,12 @@ def covariate_table(cohort: Cohort[Outcome], plan: Plan[Outcome]) -> ScaledTable
 def covariate_models(
     cohort: Cohort[Outcome], trained: TrainedTable[Outcome]
 ) -> tuple[dict[str, Predictions], dict[str, str]]:
-    """Their predictions, and the reason of any that failed. Unlabelled rows get none."""
+    """Their predictions, and the reason of any that failed. Rows without a label or a covariate get none."""
     if not cohort.roles.covariates:
         return {}, {}
-    plan = replace(trained.plan, listing=np.arange(len(cohort.design)))
+    plan = covariate_plan(cohort, trained.plan)
     work = Workload(
-        covariate_table(cohort, plan), Scale(), {COVARIATES: replace(LOGISTIC, name=COVARIATES)}, plan.seed
+        covariate_table(cohort), Scale(), {COVARIATES: replace(LOGISTIC, name=COVARIATES)}, plan.seed
     )
     dispatcher = replace(trained.procedure.dispatcher, work=work)
     alone, failed = train_models(
@@ -50,15 +64,15 @@ def covariate_models(
     if failed:
         return {}, failed
     n_rows = len(cohort.table)
-    found = {COVARIATES: alone[COVARIATES].predictions(n_rows)}
+    found = {COVARIATES: aligned_predictions(alone[COVARIATES], n_rows)}
     if SIGNATURE.name in trained.models:
         signature = {SIGNATURE.name: trained.models[SIGNATURE.name]}
         try:
-            members = members_of(dispatcher, trained.plan, alone, "Covariates: inner folds")
+            members = members_of(dispatcher, plan, alone, n_rows, "Covariates: inner folds")
             members += members_of(
-                trained.procedure.dispatcher, trained.plan, signature, "Signature: inner folds"
+                trained.procedure.dispatcher, trained.plan, signature, n_rows, "Signature: inner folds"
             )
-            found[COMBINED] = stacked(members, trained.plan)
+            found[COMBINED] = stacked(members, plan)
         except FewmarkError as error:
             return found, {COMBINED: str(error)}
     return found, {}

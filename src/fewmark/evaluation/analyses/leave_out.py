@@ -1,5 +1,7 @@
 """Each study predicted from all the others, from each other one alone, and from its own other folds."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fewmark.cohort.cohort import Cohort
@@ -47,22 +49,28 @@ def leave_out(cohort: Cohort[Outcome], trained: TrainedTable[Outcome], judge: Ju
         groups=list(studies),
         n_cases=[judge.headcount(rows).cases for rows in members],
         n_controls=[judge.headcount(rows).controls for rows in members],
-        models={name: _transfer(judge, members, trials) for name, trials in scores.items()},
+        models={name: _transfer(judge, members, within, trials) for name, trials in scores.items()},
     )
 
 
-def _transfer(judge: Judge, members: list[Positions], trials: list[Floats | Failure]) -> Transfer:
-    def estimate(rows: Positions, scores: Floats | Failure) -> Estimate:
+def _transfer(
+    judge: Judge,
+    members: list[Positions],
+    partitions: list[list[Split[Outcome]]],
+    trials: list[Floats | Failure],
+) -> Transfer:
+    def estimate(
+        rows: Positions, scores: Floats | Failure, splits: Sequence[Split[Outcome]] = ()
+    ) -> Estimate:
         if isinstance(scores, Failure):
             return Estimate.undefined(scores.error)
-        return judge.estimate(rows, scores[rows])
+        return judge.estimate(rows, scores[rows], splits)
 
     n = len(members)
     from_others, from_one, within = trials[:n], trials[n : 2 * n], trials[2 * n :]
     left_out = list(map(estimate, members, from_others))
-    matrix = [
-        [estimate(members[test], within[train] if train == test else from_one[train]) for test in range(n)]
-        for train in range(n)
-    ]
+    matrix = [[estimate(rows, scores) for rows in members] for scores in from_one]
+    for place, rows in enumerate(members):
+        matrix[place][place] = estimate(rows, within[place], partitions[place])
     aucs = [one.value for one in left_out if one.value is not None]
     return Transfer(left_out=left_out, mean_auc=float(np.mean(aucs)) if aucs else None, matrix=matrix)

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from fewmark.cohort.plan import Split, partition
+from fewmark.cohort.plan import Split, folds_by_row, partition
 from fewmark.evaluation.cross_validate import TrainedTable
 from fewmark.evaluation.dispatch import successes
 from fewmark.evaluation.results.models import PermutationTest, Repeats
 from fewmark.evaluation.tasks import Failure
+from fewmark.metrics.estimate import Floats
 from fewmark.outcomes.protocols import Outcome
 
 
@@ -47,13 +48,16 @@ def _metrics(
     if not partitions:
         return {}
     rows = trained.plan.development
-    outcomes = [splits[0].design.outcome.take(rows) for splits in (trained.plan.splits, *partitions)]
+
+    def metric(splits: list[Split[Outcome]], scores: Floats) -> float | None:
+        return splits[0].design.outcome.take(rows).metric(scores[rows], folds=folds_by_row(splits)[rows])
+
     found: dict[str, list[float] | Failure] = {}
     for name, attempts in trained.procedure.scores(list(trained.models), partitions, stage).items():
         runs = successes([trained.predictions(name).scores, *attempts])
         if isinstance(runs, Failure):
             found[name] = runs
         else:
-            metrics = [outcome.metric(scores[rows]) for outcome, scores in zip(outcomes, runs, strict=True)]
-            found[name] = [metric for metric in metrics if metric is not None]
+            metrics = map(metric, (trained.plan.splits, *partitions), runs)
+            found[name] = [value for value in metrics if value is not None]
     return found

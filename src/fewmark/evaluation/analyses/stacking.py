@@ -3,32 +3,35 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from fewmark.cohort.plan import Plan
-from fewmark.cohort.scale import Scale
-from fewmark.cohort.table import as_table
+from fewmark.cohort.scale import Scale, ScaledTable
 from fewmark.errors import FewmarkError
+from fewmark.evaluation.alignment import aligned_by_row, aligned_predictions
 from fewmark.evaluation.cross_validate import ModelFits
-from fewmark.evaluation.dispatch import Dispatcher, out_of_fold, successes
-from fewmark.evaluation.tasks import Failure, FitTask
+from fewmark.evaluation.dispatch import Dispatcher, successes
+from fewmark.evaluation.tasks import Failure, FitTask, Workload
 from fewmark.metrics.calibration import log_odds
 from fewmark.metrics.estimate import Floats
 from fewmark.models.catalogue import LOGISTIC
-from fewmark.models.record import TrainingSet
 from fewmark.outcomes.binary.performance import Predictions
 from fewmark.outcomes.protocols import Outcome
 
 
 @dataclass(frozen=True)
 class StackMember:
-    """A model's probabilities by row: its own predictions, and those inside each fold's training rows."""
+    """A model's probabilities by row, for each fold and last for the final model.
 
-    outer: Floats
-    inner: list[Floats]
+    The split's test rows have those of its model. Its training rows have those of fits that left them out,
+    on that model's scale.
+    """
+
+    by_split: list[Floats]
 
 
 def members_of(
-    dispatcher: Dispatcher, plan: Plan[Outcome], models: dict[str, ModelFits], stage: str
+    dispatcher: Dispatcher, plan: Plan[Outcome], models: dict[str, ModelFits], n_rows: int, stage: str
 ) -> list[StackMember]:
     """Cross-validate each model again inside each fold's training rows. Raises if one fails there."""
     inner = [split.inner(plan.seed) for split in plan.splits]
@@ -40,27 +43,28 @@ def members_of(
     attempts = dispatcher.fit(tasks, stage)
     members = []
     for name, fits in models.items():
-        scores = successes(out_of_fold(parts, attempts[name, fold]) for fold, parts in enumerate(inner))
-        if isinstance(scores, Failure):
-            raise FewmarkError(f"{name} could not be fitted on an inner fold. {scores.error}")
-        members.append(StackMember(fits.predictions(len(plan.listing)).scores, scores))
+        by_split = []
+        for fold, parts in enumerate(inner):
+            if isinstance(found := successes(attempts[name, fold]), Failure):
+                raise FewmarkError(f"{name} could not be fitted on an inner fold. {found.error}")
+            by_split.append(aligned_by_row(parts, found, plan.splits[fold], fits.folds[fold], n_rows))
+        members.append(StackMember([*by_split, aligned_predictions(fits, n_rows).comparable]))
     return members
 
 
 def stacked(members: list[StackMember], plan: Plan[Outcome]) -> Predictions:
     """For the holdout it learns from the out-of-fold predictions; for a fold, from those made without it."""
-    outer = log_odds(np.column_stack([member.outer for member in members]))
-    inner = [
-        log_odds(np.column_stack([one.inner[fold] for one in members])) for fold in range(len(plan.splits))
+    splits = [*plan.splits, plan.final_split]
+    inputs = [
+        log_odds(np.column_stack(columns)) for columns in zip(*(one.by_split for one in members), strict=True)
     ]
-    scores = np.full(len(outer), np.nan)
-    for split, inputs in zip([*plan.splits, plan.final_split], [*inner, outer], strict=True):
-        rows = split.test[~np.isnan(outer[split.test]).any(axis=1)]
-        if len(rows):
-            training = TrainingSet(
-                Scale().markers(as_table(inputs[split.train])), split.training, Scale(), plan.seed
-            )
-            scores[rows] = LOGISTIC.train(training).probability(Scale().markers(as_table(outer[rows])))
-    return Predictions(
-        scores=scores, trained_prevalence=float(plan.final_split.training.outcome.target.mean())
-    )
+    tables = [
+        ScaledTable(values, pd.RangeIndex(len(values)), pd.RangeIndex(len(members)).astype(str))
+        for values in inputs
+    ]
+    tasks = [FitTask(LOGISTIC.name, split) for split in splits]
+    fits = [
+        task.run(Workload(table, Scale(), {LOGISTIC.name: LOGISTIC}, plan.seed), 1)
+        for task, table in zip(tasks, tables, strict=True)
+    ]
+    return aligned_predictions(ModelFits(tasks, fits, []), len(inputs[0]))

@@ -1,7 +1,7 @@
 """Who was evaluated, on what, and what looked wrong."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from fewmark.cohort.study import Source
 from fewmark.cohort.units import Unit
@@ -76,18 +76,24 @@ class SubgroupTable:
     n_groups_left_out: int
 
 
+# In the order of how much each should change a decision.
 CautionKind = Literal[
+    "perfect_feature",
+    "backwards",
+    "no_signal",
+    "depth",
+    "missingness",
+    "confounder",
+    "study_drop",
+    "drop",
     "failed",
-    "skipped",
+    "unstable_features",
+    "duplicates",
     "no_holdout",
     "small_holdout",
-    "no_signal",
-    "unstable",
-    "drop",
     "few_controls",
-    "perfect_feature",
-    "confounder",
-    "duplicates",
+    "unstable",
+    "skipped",
     "one_feature_group",
 ]
 
@@ -99,3 +105,7 @@ class Caution:
     kind: CautionKind
     text: str
     model: str | None = None
+
+    @property
+    def rank(self) -> int:
+        return get_args(CautionKind).index(self.kind)

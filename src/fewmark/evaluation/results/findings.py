@@ -1,5 +1,6 @@
 """What the evaluation of one feature table found."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -16,10 +17,16 @@ from fewmark.evaluation.results.cohort import (
 from fewmark.evaluation.results.models import ModelResult
 from fewmark.evaluation.results.signature import SignatureResult
 from fewmark.metrics.difference import Difference
+from fewmark.models.catalogue import SIGNATURE, STACKED
 from fewmark.models.selection import SelectionQC
 from fewmark.signature import Signature
 
 Kind = Literal["features", "scores", "stacked"]  # models of a table; scores made elsewhere; several tables
+
+
+def lead_of(kind: Kind, models: Collection[str], best: str) -> str:
+    """The model that a summary is about."""
+    return next((name for name in (SIGNATURE.name, STACKED) if kind != "scores" and name in models), best)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -59,6 +66,11 @@ class Findings(FurtherFindings):
     def signature(self) -> Signature | None:
         """The signature fitted on all development rows. It takes tables on the user's own scale."""
         return Signature.from_dict(self.signature_result.document) if self.signature_result else None
+
+    @property
+    def lead(self) -> ModelResult:
+        """The signature or the stacked model where there is one, else the best model."""
+        return self.models[lead_of(self.kind, self.models, self.best_model)]
 
     def difference(self, first: str, second: str, stage: Stage = "cv") -> Difference | None:
         """The paired AUC of `first` minus that of `second`; None without both models or a holdout."""

@@ -91,6 +91,7 @@ def _model(model: ModelResult) -> Pairs:
     name = model.name
     yield from _estimate(f"auc_{name}", model.cv.auc)
     yield f"auc_{name}_ci_method", model.cv.auc_method
+    yield from _estimate(f"auc_{name}_pooled", model.cv.pooled_auc or model.cv.auc)
     for key, value in (*_performance(model.cv, model.cv.youden), *_curves(model.cv), *_fitting(model)):
         yield f"{name}_{key}", value
     if model.holdout:
@@ -187,6 +188,7 @@ def _deltas(evaluation: Findings) -> Pairs:
         key = f"{'holdout_' if pair.stage == 'holdout' else ''}auc_delta_{pair.first}_{pair.second}"
         yield from _estimate(key, pair.difference.estimate)
         yield f"{key}_p", pair.difference.p_value
+        yield f"{key}_n", pair.difference.n_samples
 
 
 def _subgroups(evaluation: Findings, role: str) -> list[dict[str, Any]] | None:

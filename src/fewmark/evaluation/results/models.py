@@ -6,6 +6,8 @@ from typing import Literal
 from fewmark.cohort.plan import Stage
 from fewmark.outcomes.binary.results import Judgement
 
+Direction = Literal["positive", "negative"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class FeatureEffect:
@@ -74,7 +76,7 @@ class ModelResult(Judgement):
     n_features: int | None = None  # that the final model uses
     importances: dict[str, float] | None = None  # of the final model, falling
     stability: dict[str, float] | None = None  # share of folds with the feature in their top ten
-    coefficient_direction: Literal["positive", "negative"] | None = None
+    coefficient_direction: Direction | None = None
     refit_features: list[str] | None = None
     explanation: Explanation | None = None
     repeats: Repeats | None = None

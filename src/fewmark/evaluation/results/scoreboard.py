@@ -53,6 +53,23 @@ class ScoreboardFindings:
     failed: dict[str, str]  # "table: model", or "stacked": reason
     evaluations: Mapping[str, Findings] = field(default_factory=dict, compare=False)  # each has its own file
 
+    @property
+    def cautions(self) -> list[str]:
+        """Those of every table, the gravest first. One that holds for only some tables names them."""
+        raised = [(caution, table) for table, found in self.evaluations.items() for caution in found.cautions]
+        tables: dict[str, list[str]] = {}
+        for caution, table in sorted(raised, key=lambda pair: pair[0].rank):
+            tables.setdefault(caution.text, []).append(table)
+        lost = [
+            f"{name} failed: {why}"
+            for name, why in self.failed.items()
+            if name.rpartition(": ")[0] not in self.evaluations
+        ]
+        return lost + [
+            text if len(names) == len(self.rows) else f"{', '.join(names)}: {text}"
+            for text, names in tables.items()
+        ]
+
     def records(self) -> list[dict[str, object]]:
         """The rows, with a column for each model's AUC."""
         records = [asdict(row) for row in self.rows]

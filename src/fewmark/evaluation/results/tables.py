@@ -78,6 +78,8 @@ def _performance(performance: Performance) -> Measures:
     yield "n_cases", Estimate(performance.n_cases)
     yield "n_controls", Estimate(performance.n_controls)
     yield "auc", performance.auc
+    if performance.pooled_auc:
+        yield "pooled_auc", performance.pooled_auc
     if performance.precision_recall:
         yield "average_precision", Estimate(performance.precision_recall.average_precision)
     if performance.calibration:
@@ -122,6 +124,7 @@ def _comparisons(evaluation: Findings) -> Iterator[Row]:
     for pair in evaluation.comparisons:
         place, tested = (pair.first, pair.stage, f"versus={pair.second}"), pair.difference
         yield Row(*place, "auc_difference", tested.estimate)
+        yield Row(*place, "auc_difference_n", Estimate(tested.n_samples))
         yield Row(
             *place,
             "auc_difference_p",

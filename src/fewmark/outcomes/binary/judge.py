@@ -1,12 +1,13 @@
 """Judging models' predictions under a plan. No headline threshold is judged on the rows that chose it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from fewmark.cohort.plan import Plan, Stage
-from fewmark.metrics.bootstrap import JudgedRows, auc_estimate
+from fewmark.cohort.plan import Plan, Split, Stage, folds_by_row
+from fewmark.metrics.area import auc_estimate
+from fewmark.metrics.bootstrap import JudgedRows
 from fewmark.metrics.difference import Difference, auc_difference
 from fewmark.metrics.estimate import Estimate, Flags, Floats, Positions
 from fewmark.metrics.operating import (
@@ -27,23 +28,36 @@ from fewmark.outcomes.binary.results import (
     Subgroup,
     SubgroupScore,
 )
+from fewmark.outcomes.protocols import Outcome
 from fewmark.signature.rule import Calls
 
 
 class Judge:
+    """`is_trained` says that each fold was scored by a model of its own."""
+
     def __init__(
-        self, plan: Plan[Binary], specificities: tuple[float, ...] = (), prevalence: float | None = None
+        self,
+        plan: Plan[Binary],
+        specificities: tuple[float, ...] = (),
+        prevalence: float | None = None,
+        is_trained: bool = True,
     ) -> None:
         self.plan = plan
         self.is_case = plan.design.outcome.is_case
         self.specificities = specificities
         self.prevalence = prevalence
         # Kept, so that all the models share one set of bootstrap draws.
-        self.judged = {"cv": self.samples(plan.development), "holdout": self.samples(plan.holdout)}
+        self.judged = {
+            "cv": self.samples(plan.development, plan.splits if is_trained else ()),
+            "holdout": self.samples(plan.holdout),
+        }
 
-    def samples(self, rows: Positions) -> JudgedRows:
+    def samples(self, rows: Positions, splits: Sequence[Split[Outcome]] = ()) -> JudgedRows:
         design = self.plan.design.take(rows)
-        return JudgedRows(design.outcome.is_case, design.subjects, design.outcome.healthy, self.plan.seed)
+        folds = folds_by_row(splits)[rows] if splits else None
+        return JudgedRows(
+            design.outcome.is_case, design.subjects, design.outcome.healthy, self.plan.seed, folds
+        )
 
     def headcount(self, rows: Positions) -> Headcount:
         design = self.plan.design.take(rows)
@@ -82,10 +96,10 @@ class Judge:
         )
 
     def performance(self, stage: Stage, predictions: Predictions) -> Performance:
-        scores = predictions.scores
+        scores = predictions.comparable
         samples = self.judged[stage].take(~np.isnan(scores[self.plan.rows(stage)]))
         rows = _scored(self.plan.rows(stage), scores)
-        found = curves(samples, scores[rows], predictions, self.prevalence)
+        found = curves(samples, rows, predictions, self.prevalence)
         headline = self.headline_calls(predictions)
         if headline is None:
             reason = "there are too few cases or controls to set a threshold on other samples"
@@ -104,14 +118,14 @@ class Judge:
                 calls = on_rows(calls)
                 n_setting = min(self.samples(_scored(part, scores)).n_subjects[0] for part in setting)
                 point = operating_point(samples, calls.positive, calls.threshold, self.prevalence)
-                warning = _too_few_controls(target, n_setting, samples.n_subjects[0])
+                warning = _doubt(target, n_setting, samples.n_subjects[0], point.specificity)
                 locked.append(
                     LockedPoint(target=target, point=point, n_setting_controls=n_setting, warning=warning)
                 )
         return replace(with_calls(found, samples, on_rows(headline), self.prevalence), locked=locked)
 
     def headline_calls(self, predictions: Predictions) -> Calls | None:
-        return predictions.own_calls or self._calls_at(predictions.scores, None)
+        return predictions.own_calls or self._calls_at(predictions.comparable, None)
 
     def difference(self, stage: Stage, first: Predictions, second: Predictions) -> Difference:
         """On the samples that have both scores."""
@@ -120,9 +134,9 @@ class Judge:
         has_both = ~np.isnan(one + other)
         return auc_difference(self.judged[stage].take(has_both), one[has_both], other[has_both])
 
-    def estimate(self, rows: Positions, scores: Floats) -> Estimate:
-        """The AUC of these rows, which `scores` follows."""
-        return _auc(self.samples(rows), scores)
+    def estimate(self, rows: Positions, scores: Floats, splits: Sequence[Split[Outcome]] = ()) -> Estimate:
+        """The AUC of these rows, which `scores` follows; of one model, or of one for each of `splits`."""
+        return _auc(self.samples(rows, splits), scores)
 
     def subgroups(
         self, levels: dict[str, Flags], models: Mapping[str, Judgement], predictions: dict[str, Predictions]
@@ -139,7 +153,7 @@ class Judge:
             for name, made in predictions.items():
                 scores, youden = made.scores, models[name].cv.youden
                 at_youden = (
-                    Calls(scores >= youden.threshold, None)
+                    Calls(made.comparable >= youden.threshold, None)
                     if youden and youden.threshold is not None
                     else None
                 )
@@ -162,14 +176,16 @@ class Judge:
 
     def per_sample(self, predictions: Predictions) -> PerSample:
         is_scored = ~np.isnan(predictions.scores)
-        scores, three_way = np.full((2, len(is_scored)), None)
+        scores, aligned, three_way = np.full((3, len(is_scored)), None)
         scores[is_scored] = predictions.scores[is_scored]
+        aligned[is_scored] = predictions.comparable[is_scored]
         if calls := self.headline_calls(predictions):
             three_way[is_scored] = calls.three_way()[is_scored]
         return PerSample(
             scores=self.plan.listed(scores),
             are_probabilities=predictions.are_probabilities,
             calls=self.plan.listed(three_way),
+            aligned=None if predictions.aligned is None else self.plan.listed(aligned),
         )
 
     def _calls_at(self, scores: Floats, specificity: float | None) -> Calls | None:
@@ -207,12 +223,18 @@ def _rates(
     )
 
 
-def _too_few_controls(target: float, n_setting: int, n_judging: int) -> str | None:
+def _doubt(target: float, n_setting: int, n_judging: int, achieved: Estimate) -> str | None:
     aim = f"{100 * target:.10g}% specificity"
     if target == 1:
         return f"No number of controls can confirm {aim}; the threshold is above the highest of {n_setting}."
     if n_setting < (needed := controls_to_set(target)):
         return f"Too few controls to set a threshold for {aim}: there are {n_setting}, and it takes {needed}."
-    if n_judging < (needed := controls_to_confirm(target)):
-        return f"Too few controls to confirm {aim}: it was judged on {n_judging}, and it takes {needed}."
+    if achieved.low is None or achieved.high is None:
+        return None
+    interval = f"95% interval {achieved.low:.1%} to {achieved.high:.1%}"
+    shown = f"{achieved.value:.1%} on {n_judging} controls ({interval})"
+    if achieved.high < target:
+        return f"The threshold set for {aim} missed it: it gave {shown}."
+    if n_judging < controls_to_confirm(target):
+        return f"Too few controls to confirm {aim}: the threshold gave {shown}."
     return None

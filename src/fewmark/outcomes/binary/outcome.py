@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from fewmark.cohort.splits import Strata
 from fewmark.metrics.estimate import Flags, Floats, Positions
-from fewmark.metrics.roc import above_all_healthy, auc
+from fewmark.metrics.pairs import Pairs
+from fewmark.metrics.roc import above_all_healthy
 from fewmark.outcomes.binary.link import calibrate
 from fewmark.outcomes.protocols import Objective
 from fewmark.settings.signature import SignatureSettings
@@ -46,9 +47,9 @@ class Binary:
     def link(self, training_scores: Floats, unseen: Unseen | None, n_subjects: int) -> Calibration:
         return calibrate(training_scores, self.is_case, unseen, n_subjects)
 
-    def metric(self, scores: Floats, name: str | None = None) -> float | None:
+    def metric(self, scores: Floats, name: str | None = None, folds: Positions | None = None) -> float | None:
         if name != _ABOVE_HEALTHY:
-            return auc(self.is_case, scores)
+            return Pairs.of(self.is_case, scores, folds).auc
         if not (self.healthy.any() and self.is_case.any()):
             return None
         return above_all_healthy(self.is_case, self.healthy, scores).sensitivity

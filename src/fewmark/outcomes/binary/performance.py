@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from fewmark.metrics.bootstrap import JudgedRows, auc_estimate, roc_curve
+from fewmark.metrics.area import auc_estimate, shared_training
+from fewmark.metrics.bootstrap import JudgedRows, roc_curve
 from fewmark.metrics.calibration import calibration, shift_prevalence
 from fewmark.metrics.decision import decision_curve, sweep
-from fewmark.metrics.estimate import ONE_CLASS, Floats, proportion
+from fewmark.metrics.estimate import ONE_CLASS, Floats, Positions, proportion
 from fewmark.metrics.operating import operating_point
 from fewmark.metrics.roc import CURVE_SPECIFICITIES, Ranking, above_all_healthy
 from fewmark.outcomes.binary.results import Decided, Performance
@@ -20,33 +21,43 @@ class Predictions:
     """Over all rows, NaN where there is none: out-of-fold, or from the final model."""
 
     scores: Floats
+    aligned: Floats | None = None  # each fold's on the final model's scale, where folds had their own models
     own_calls: Calls | None = None  # of a model that has its own rule
     are_probabilities: bool = True
     trained_prevalence: float | None = None  # not known for probabilities made elsewhere
 
+    @property
+    def comparable(self) -> Floats:
+        """The scores to use wherever those of different folds meet."""
+        return self.scores if self.aligned is None else self.aligned
+
 
 def curves(
-    samples: JudgedRows, scores: Floats, predictions: Predictions, prevalence: float | None
+    samples: JudgedRows, rows: Positions, predictions: Predictions, prevalence: float | None
 ) -> Performance:
-    """All that needs no threshold from elsewhere."""
-    is_case = samples.is_case
+    """All that needs no threshold from elsewhere. `samples` are those of `rows`."""
+    is_case, scores, comparable = samples.is_case, predictions.scores[rows], predictions.comparable[rows]
     area, method = auc_estimate(samples, scores)
     found = Performance(
         n_cases=int(is_case.sum()), n_controls=int((~is_case).sum()), auc=area, auc_method=method
     )
     if not samples.has_both_classes:
         return replace(found, undefined=dict.fromkeys(_CURVES, ONE_CLASS))
-    ranking = Ranking.of(is_case, scores)
+    widening = 1.0
+    if samples.folds is not None:
+        found = replace(found, pooled_auc=auc_estimate(samples.pooled, scores)[0])
+        widening = float(shared_training(area.value or 0.5)) ** 0.5
+    ranking = Ranking.of(is_case, comparable)
     found = replace(
         found,
-        youden=operating_point(samples, scores >= ranking.youden(), ranking.youden(), prevalence),
+        youden=operating_point(samples, comparable >= ranking.youden(), ranking.youden(), prevalence),
         on_curve=[ranking.at_specificity(level) for level in CURVE_SPECIFICITIES],
-        roc=roc_curve(samples, scores),
+        roc=roc_curve(samples, comparable, widening),
         precision_recall=ranking.precision_recall(),
         sweep=sweep(is_case, scores, are_probabilities=predictions.are_probabilities),
     )
     if samples.healthy.any():
-        found = replace(found, healthy=above_all_healthy(is_case, samples.healthy, scores))
+        found = replace(found, healthy=above_all_healthy(is_case, samples.healthy, comparable))
     else:
         found.undefined["healthy"] = "no control is marked as healthy"
     if not predictions.are_probabilities:

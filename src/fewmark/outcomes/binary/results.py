@@ -26,7 +26,7 @@ class LockedPoint:
     target: float
     point: OperatingPoint
     n_setting_controls: int  # subjects behind the threshold
-    warning: str | None  # too few controls to set the threshold, or to confirm it
+    warning: str | None  # too few controls to set the threshold, or an interval that does not bear it out
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +50,7 @@ class Performance:
     n_controls: int
     auc: Estimate
     auc_method: str | None
+    pooled_auc: Estimate | None = None  # of all folds' scores together, where `auc` is within folds
     headline: OperatingPoint | None = None
     decided: Decided | None = None
     locked: list[LockedPoint] = field(default_factory=list)
@@ -64,6 +65,10 @@ class Performance:
     decision_curve_at_prevalence: DecisionCurve | None = None
     undefined: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def n_samples(self) -> int:
+        return self.n_cases + self.n_controls
+
 
 @dataclass(frozen=True, kw_only=True)
 class PerSample:
@@ -72,11 +77,12 @@ class PerSample:
     scores: list[float | None]  # out-of-fold for development rows, else from the final model
     are_probabilities: bool  # false only for scores made elsewhere
     calls: list[int | None]  # 0, 1, or 2 for undecided
+    aligned: list[float | None] | None = None  # `scores` with each fold's on the final model's scale
 
 
 @dataclass(frozen=True, kw_only=True)
 class Judgement(PerSample):
-    """`threshold` is the locked one, in `threshold_unit`; those of `locked` points apply to `scores`."""
+    """`threshold` is the locked one, in `threshold_unit`; those of `locked` points are probabilities."""
 
     name: str
     cv: Performance

@@ -37,7 +37,7 @@ def _folds(context: Context) -> Panel:
         views.append(View(_strips(context, repeated, "One repeat"), "repeats", "Repeats", note))
     guide = (
         "Widely scattered dots mean that the AUC depends on which samples are drawn; the bar "
-        "is the pooled AUC."
+        "is the cross-validated AUC."
     )
     return Panel("spread", "AUC of each fold", guide, views)
 
@@ -57,8 +57,10 @@ def _permutations(context: Context) -> Panel:
 
 def _strips(context: Context, runs: Mapping[str, tuple[Sequence[float | None], str]], noun: str) -> Figure:
     """Each model's AUCs in several runs, with a remark, beside its cross-validated AUC."""
-    pooled = [context.evaluation.models[name].cv.auc.value for name in runs]
-    span = float(np.ptp([area for aucs, _ in runs.values() for area in (*aucs, *pooled) if area is not None]))
+    overall = [context.evaluation.models[name].cv.auc.value for name in runs]
+    span = float(
+        np.ptp([area for aucs, _ in runs.values() for area in (*aucs, *overall) if area is not None])
+    )
     data, listed = [], []
     for place, (name, (aucs, _)) in enumerate(runs.items()):
         x = [area for area in aucs if area is not None]
@@ -69,10 +71,12 @@ def _strips(context: Context, runs: Mapping[str, tuple[Sequence[float | None], s
                 noun, x, significant(place + drawing.swarm(x, 2 * span)), marker, hovertemplate=tip
             )
         )
-        listed += [(context.full_title(name), run, area, pooled[place]) for run, area in enumerate(aucs, 1)]
+        listed += [(context.full_title(name), run, area, overall[place]) for run, area in enumerate(aucs, 1)]
     bar = {"symbol": "line-ns", "size": 18, "line": {"color": "text", "width": 2}}
     data.append(
-        drawing.points("Pooled", pooled, range(len(runs)), bar, hovertemplate=hover("Pooled AUC %{x:.3f}"))
+        drawing.points(
+            "All folds", overall, range(len(runs)), bar, hovertemplate=hover("Cross-validated AUC %{x:.3f}")
+        )
     )
     layout = {
         "height": drawing.rows_height(len(runs), 40),
@@ -82,7 +86,7 @@ def _strips(context: Context, runs: Mapping[str, tuple[Sequence[float | None], s
         "showlegend": False,
         **charts.margin_notes(range(len(runs)), [remark for _, remark in runs.values()]),
     }
-    return Figure(data, layout, Numbers(("model", "run", "auc", "pooled_auc"), listed))
+    return Figure(data, layout, Numbers(("model", "run", "auc", "cross_validated_auc"), listed))
 
 
 def _ablation(context: Context, ablation: Ablation) -> Panel:

@@ -122,8 +122,4 @@ def _differences(context: Context, stage: Stage) -> View | None:
         f"Test: {wording.joined(dict.fromkeys(one.method for one in found.values()))}, not corrected for "
         "the number of pairs."
     )
-    if stage == "cv" and context.is_trained:
-        note += (
-            " In cross-validation, intervals and p-values are somewhat too narrow where the signal is weak."
-        )
     return View(figure, stage, context.stage_title(stage), note)
