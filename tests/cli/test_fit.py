@@ -60,15 +60,15 @@ def test_a_gpredomics_config(fewmark, cohort):
 def test_every_key_of_the_shipped_config_is_used_or_listed(shared, caplog):
     import yaml
 
-    from fewmark.api.gpredomics import _RULES
+    from fewmark.api.gpredomics import COUNTERPARTS
 
     path = shared / "formats/gpredomics/param.yaml"
-    options = read_config(path, [name for name, *_ in declared_options()])
+    options, _ = read_config(path, [name for name, *_ in declared_options()])
     keys = [
         f"{section}.{key}" for section, values in yaml.safe_load(path.read_text()).items() for key in values
     ]
-    assert [key for key in keys if key not in _RULES and key not in caplog.text] == []
-    assert (options["search"], options["max_features"], options["select_niche"]) == ("genetic", "200", 0.2)
+    assert [key for key in keys if key not in COUNTERPARTS and key not in caplog.text] == []
+    assert (options["search"], options["max_features"], options["select_niche"]) == ("genetic", 200, 0.2)
 
 
 def test_a_config_of_our_own(fewmark, cohort):

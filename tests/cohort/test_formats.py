@@ -95,7 +95,7 @@ def test_a_transposed_metaphlan_table_is_read_at_one_rank_too(write):
 def test_a_metaphlan_cohort_keeps_the_unclassified_share_and_matches_bare_ids(load):
     cohort = load(METAPHLAN, "id | label / s1 | 0 / s2 | 1")
     assert list(cohort.table.samples) == ["s1", "s2"]
-    assert (detect_unit(cohort.table), cohort.is_abundance) == ("percentages", True)
+    assert (detect_unit(cohort.table), cohort.holds) == ("percentages", "abundances")
 
 
 def test_one_sample_s_own_profile_is_named_after_its_file(write):

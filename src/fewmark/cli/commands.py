@@ -4,13 +4,17 @@ import gc
 import io
 import logging
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from fewmark._version import __version__
 from fewmark.cli.options import given, with_settings
+from fewmark.cli.streams import filtered_output, printable, unfiltered_output
 from fewmark.errors import FewmarkError
 from fewmark.settings import Settings, usage
 
@@ -42,7 +46,7 @@ def main() -> None:
     try:
         app(prog_name="fewmark")
     except (FewmarkError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(printable(f"Error: {error}"))
     except MemoryError:
         sys.exit("Error: there is not enough memory. Try fewer --jobs, or a larger machine")
 
@@ -52,6 +56,14 @@ class _ToStandardError(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         print(record.getMessage(), file=sys.stderr, flush=True)
+
+
+class _FilteredCommand(TyperCommand):
+    """Help is drawn before `invoke`, so it keeps its colours."""
+
+    def invoke(self, ctx: Any) -> Any:
+        with filtered_output():
+            return super().invoke(ctx)
 
 
 def _print_version(asked: bool) -> None:
@@ -69,19 +81,18 @@ def overview(
     """Find a biomarker signature of a few features, and evaluate it honestly."""
 
 
-@app.command()
+@app.command(cls=_FilteredCommand)
 @with_settings(usage.DEMO)
 def demo(out: Out = Path("fewmark-demo"), overwrite: Overwrite = False, **options: Any) -> None:
     """Run the whole job on a simulated microbiome."""
     from fewmark.api.demo import demo
-    from fewmark.cli.display import progress_display
 
-    with progress_display() as progress:
+    with _progress() as progress:
         results = demo(out, overwrite=overwrite, progress=progress, **given(options))
     _finish(results, out)
 
 
-@app.command()
+@app.command(cls=_FilteredCommand)
 @with_settings(usage.RUN)
 def run(
     features: Annotated[
@@ -93,17 +104,16 @@ def run(
     **options: Any,
 ) -> None:
     """Find a signature, evaluate it beside other models, and write a report."""
-    tables, options = _configured(features, config, usage.RUN, options)
-    from fewmark.api.run import run
-    from fewmark.cli.display import progress_display
+    with _configured(features, config, usage.RUN, options) as (tables, options):
+        from fewmark.api.run import run
 
-    _protect(config, out)
-    with progress_display() as progress:
-        results = run(tables, out, overwrite=overwrite, progress=progress, **options)
+        _protect(config, out)
+        with _progress() as progress:
+            results = run(tables, out, overwrite=overwrite, progress=progress, **options)
     _finish(results, out)
 
 
-@app.command()
+@app.command(cls=_FilteredCommand)
 @with_settings(usage.FIT)
 def fit(
     features: Annotated[Path | None, typer.Argument(help="Feature table.")] = None,
@@ -113,17 +123,17 @@ def fit(
     **options: Any,
 ) -> None:
     """Find a signature, without the evaluation."""
-    table, options = _configured(features, config, usage.FIT, options)
-    from fewmark.api.fit import fit
-    from fewmark.cli.display import show_fit
+    with _configured(features, config, usage.FIT, options) as (table, options):
+        from fewmark.api.fit import fit
+        from fewmark.cli.display import show_fit
 
-    _protect(config, out)
-    fitted = fit(table, out, overwrite=overwrite, **options)
+        _protect(config, out)
+        fitted = fit(table, out, overwrite=overwrite, **options)
     show_fit(fitted, out)
     raise typer.Exit(INTERRUPTED if fitted.interrupted else 0)
 
 
-@app.command()
+@app.command(cls=_FilteredCommand)
 @with_settings(usage.PREDICT)
 def predict(
     signature: Annotated[Path, typer.Argument(help="A signature.json.")],
@@ -147,7 +157,7 @@ def predict(
         print(*lines, sep="\n", file=None if out else sys.stderr)
 
 
-@app.command()
+@app.command(cls=_FilteredCommand)
 @with_settings(usage.SCORE)
 def score(
     file: Annotated[Path, typer.Argument(help="Table with a row per sample.")],
@@ -162,7 +172,7 @@ def score(
     _finish(run.score(file, score, out, overwrite=overwrite, **given(options)), out)
 
 
-@app.command()
+@app.command(cls=_FilteredCommand)
 @with_settings(usage.REPORT)
 def report(folder: Annotated[Path, typer.Argument(help="A results folder.")], **options: Any) -> None:
     """Draw the report again from the stored results."""
@@ -171,7 +181,7 @@ def report(folder: Annotated[Path, typer.Argument(help="A results folder.")], **
     print(f"Report: {redraw(folder, **given(options))}")
 
 
-@app.command()
+@app.command(cls=_FilteredCommand)
 @with_settings(usage.REPORT)
 def scoreboard(
     folder: Annotated[Path, typer.Argument(help="Folder whose subfolders each hold a run.")],
@@ -184,7 +194,7 @@ def scoreboard(
     _finish(join_runs(folder, overwrite=overwrite, **given(options)), folder)
 
 
-@app.command()
+@app.command(cls=_FilteredCommand)
 @with_settings(usage.INSPECT)
 def inspect(features: Annotated[list[Path], typer.Argument(help="Feature tables.")], **options: Any) -> None:
     """Show how the files are understood, and what looks wrong."""
@@ -194,18 +204,30 @@ def inspect(features: Annotated[list[Path], typer.Argument(help="Feature tables.
     show_inspection(inspect_files(features, Settings.from_options(**given(options))))
 
 
+@contextmanager
+def _progress() -> Iterator[Callable[[str, int, int], None]]:
+    """The bars write to the terminal itself, and the filter goes on top of whatever they put in its place."""
+    from fewmark.cli.display import progress_display
+
+    with unfiltered_output(), progress_display() as progress, filtered_output():
+        yield progress
+
+
+@contextmanager
 def _configured(
     features: Any, config: Path | None, usable: usage.Options, options: dict[str, Any]
-) -> tuple[Any, Any]:
+) -> Iterator[tuple[Any, dict[str, Any]]]:
     """The feature tables and the options. The command line wins over the config file."""
-    from fewmark.api.config import read_config
+    from fewmark.api.config import in_words_of, read_config
 
-    stored = read_config(config, usable, has_features=bool(features)) if config else {}
+    stored, keys = read_config(config, usable, has_features=bool(features)) if config else ({}, {})
     features = features or stored.get("features")
     stored.pop("features", None)
     if not features:
         raise FewmarkError("Name a feature table, as in: fewmark run features.tsv --samples samples.tsv")
-    return features, stored | given(options)
+    options = given(options)
+    with in_words_of({option: key for option, key in keys.items() if option not in options}):
+        yield features, stored | options
 
 
 def _protect(config: Path | None, out: Path) -> None:

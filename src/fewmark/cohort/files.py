@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fewmark._files import Place
+from fewmark._files import Place, checksum
 from fewmark.cohort import names
 from fewmark.cohort.formats import detect, kreview
 from fewmark.cohort.holdout_table import stacked
@@ -78,7 +78,7 @@ def read_new_samples(source: Path | pd.DataFrame, settings: InputSettings, featu
     require_options_used(settings, [file], annotations.columns)
     place = str(settings.samples or file.path)
     with about(place):
-        label = _label_column(annotations, samples, settings)
+        label = _label_column(annotations, [file], samples, settings)
         roles = Roles(label=label, subject=find_subject(annotations, settings))
     left_out = {}
     if samples and len(absent := samples.annotations.index.difference(file.table.samples)):
@@ -138,16 +138,22 @@ def _merged_annotations(
 
 
 def _label_column(
-    annotations: pd.DataFrame, samples: SampleFile | None, settings: InputSettings
+    annotations: pd.DataFrame,
+    files: Sequence[FeatureFile],
+    samples: SampleFile | None,
+    settings: InputSettings,
 ) -> str | None:
-    """The named or usual column, or else the only one of a file of labels."""
+    """The named or usual column, the only one of a file of labels, or the classes that a format keeps."""
     if not settings.label and samples and samples.annotations.shape[1] == 1:
         only = samples.annotations.columns[0]
         other_roles = (*names.SUBJECTS, *names.SPLITS, *names.HEALTHY)
         has_role = names.find(only, named_columns(settings)) or names.key(only) in other_roles
         if not has_role:
             return only
-    return find_label(annotations.columns, settings)
+    label = find_label(annotations.columns, settings)
+    if label or samples:
+        return label
+    return next((file.label for file in files if file.label in annotations), None)
 
 
 def _safe(name: str) -> str:
@@ -166,14 +172,18 @@ def _matched(files: list[FeatureFile], samples: SampleFile | None, settings: Inp
     place = str(samples.path if samples else paths[0])
     annotations = _merged_annotations(files, samples, ids)
     with about(place):
-        roles = find_roles(annotations, settings, _label_column(annotations, samples, settings))
+        roles = find_roles(annotations, settings, _label_column(annotations, files, samples, settings))
     _require_agreement(files, samples, ids, settings)
     left_out = {
         "not in the sample table": {sample for file in files for sample in file.unmatched},
         "not in the feature table": set(samples.annotations.index) - anywhere if samples else set(),
         "not in every feature table": anywhere - shared,
     }
-    sample_sources = (samples.source("samples"),) if samples else ()
+    other_sources = [samples.source("samples")] if samples else []
+    if path := settings.feature_names:
+        other_sources.append(
+            Source(role="feature names", name=path.name, format="table", sha256=checksum(path))
+        )
     assays = [
         Assay(
             name=name,
@@ -181,7 +191,7 @@ def _matched(files: list[FeatureFile], samples: SampleFile | None, settings: Inp
             holds=file.holds,
             not_features=tuple(sorted(annotations.columns.difference(file.table.features))),
             notes=file.notes,
-            sources=(file.source("features"), *sample_sources),
+            sources=(file.source("features"), *other_sources),
         )
         for file, name in zip(files, table_names(paths), strict=True)
     ]
@@ -202,6 +212,8 @@ def _require_agreement(
     for file in files:
         found = file.annotations.columns
         usual = names.named_like(found, (*names.LABELS, *names.SUBJECTS, *names.SPLITS))
+        if file.label in found:
+            usual.append(str(file.label))
         for name in filter(None, [*usual, *(names.find(given, found) for given in named_columns(settings))]):
             if samples and names.find(name, samples.annotations.columns):
                 continue

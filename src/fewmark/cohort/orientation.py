@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from fewmark.cohort import names
+from fewmark.cohort.formats.descriptions import sign_of_features_in_rows
 from fewmark.cohort.formats.sheet import OTHER_AXIS, Axis, Sheet
 from fewmark.errors import FewmarkError, listed
 
@@ -47,6 +48,8 @@ def orient(
             return Orientation(axis, f"the label is one of the {axis}")
     if axis := _by_header(sheet):
         return Orientation(axis, f"the ids are headed {sheet.id_header!r}")
+    if sign := sign_of_features_in_rows(sheet.columns):
+        return Orientation("rows", f"the column {sign!r} describes features")
     return Orientation("rows" if len(sheet.rows) > len(sheet.columns) else "columns", GUESSED)
 
 

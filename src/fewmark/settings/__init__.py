@@ -18,7 +18,7 @@ from fewmark.settings.search import AnnealSettings, AutoSettings, BeamSettings, 
 from fewmark.settings.signature import JurySettings, SignatureSettings, check_signature_settings
 
 FILE_OPTIONS = (
-    *("samples", "test_features", "test_samples"),
+    *("samples", "test_features", "test_samples", "feature_names"),
     *("feature_annotations", "tabpfn_weights", "tabicl_weights"),
 )
 

@@ -1,9 +1,10 @@
 """How a setting is declared, once, for Python, the command line and the config file."""
 
+import reprlib
 from collections.abc import Callable
 from dataclasses import field, fields
 from functools import cache
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 
 from annotated_types import Ge, Gt, Le, Lt
 
@@ -36,7 +37,9 @@ def validated(group: type[Group], **values: Any) -> Group:
         if isinstance(cause := first.get("ctx", {}).get("error"), FewmarkError):
             raise cause from None
         allowed = first["msg"].replace("Input should", "should", 1)
-        raise FewmarkError(f"{first['loc'][0]} {allowed}; got {first['input']!r}") from None
+        flags = {declared.name: declared.metadata["flag"] for declared in fields(cast(type, group))}
+        option = flags.get(str(first["loc"][0])) or first["loc"][0]
+        raise FewmarkError(f"{option} {allowed}; got {reprlib.repr(first['input'])}") from None
 
 
 def values_of(group: type, holder: Any) -> dict[str, Any]:

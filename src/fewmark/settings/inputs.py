@@ -42,9 +42,12 @@ class InputSettings:
     test_features: Path | None = setting(None, "Feature table of a separate test set.")
     test_samples: Path | None = setting(None, "Sample table of a separate test set.")
     features_in: Literal["auto", "rows", "columns"] = setting("auto", "Where the features are in the table.")
+    feature_names: Path | None = setting(
+        None, "Table of feature ids and their names or taxonomy, such as mothur's .cons.taxonomy."
+    )
     encoding: str | None = setting(
         None, "Encoding of text files, such as shift_jis. UTF-8, UTF-16 and Windows-1252 need none."
     )
     rank: str | None = setting(
-        None, "Rank of a MetaPhlAn table (species by default); 'stratified' for HUMAnN."
+        None, "Rank of a MetaPhlAn table (species by default); 'stratified' for HUMAnN; mothur's distance."
     )

@@ -39,11 +39,11 @@ FIT = options_of("inputs", *_SEARCH, "seed", "jobs", without=_FOR_EVALUATION)
 PREDICT = options_of(
     "inputs", "normalize", without=(*_FOR_EVALUATION, "split", "test_features", "test_samples")
 )
-SCORE = options_of("inputs", *_METRICS, without=("covariates", "leave_out", "rank"))
+SCORE = options_of("inputs", *_METRICS, without=("covariates", "leave_out", "rank", "feature_names"))
 INSPECT = options_of("inputs", "normalize")
 REPORT = options_of("report")
 DEMO = options_of("models", "seed", "jobs", "report")
-READ_TABLE = options_of("features_in", "rank", "ignore", "encoding")
+READ_TABLE = options_of("features_in", "rank", "ignore", "encoding", "feature_names")
 PER_SAMPLE = fields_of(SampleArguments)
 PER_SCORE = {name: one for name, one in PER_SAMPLE.items() if name not in ("covariates", "leave_out")}
 EVALUATE_TABLES = options_of(*_LABELS, *(GROUPS.keys() - {"inputs"}), without=("resume",))

@@ -24,11 +24,16 @@ def read_hdf5(file: Any) -> Sheet:
     return _sheet("BIOM 2", lambda table: table.from_hdf5(file))
 
 
+def artifact_file(archive: ZipFile, name: str) -> bytes | None:
+    found = [member for member in archive.namelist() if member.split("/")[1:] == ["data", name]]
+    return archive.read(found[0]) if found else None
+
+
 def read_qza(archive: ZipFile) -> Sheet:
-    tables = [name for name in archive.namelist() if name.split("/")[1:] == ["data", "feature-table.biom"]]
-    if not tables:
+    table = artifact_file(archive, "feature-table.biom")
+    if table is None:
         raise FewmarkError("It is neither an Excel workbook nor a QIIME 2 artifact with a feature table")
-    with library("h5py").File(io.BytesIO(archive.read(tables[0]))) as file:
+    with library("h5py").File(io.BytesIO(table)) as file:
         return replace(read_hdf5(file), format="QIIME 2 artifact")
 
 

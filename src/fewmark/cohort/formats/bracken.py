@@ -11,7 +11,7 @@ _SUFFIX = re.compile(r"([._ ]bracken)?(\.tsv|\.txt|\.out)?[_ ]num$", re.IGNORECA
 
 
 def matches(grid: Grid) -> bool:
-    return {"name", "taxonomyid", "taxonomylvl"} <= set(grid.keys)
+    return grid.has("name", "taxonomyid", "taxonomylvl")
 
 
 def read(grid: Grid, file_stem: str) -> Sheet:
@@ -21,4 +21,4 @@ def read(grid: Grid, file_stem: str) -> Sheet:
         raise FewmarkError("It looks like a Bracken table, but has no column of counts ending in _num")
     taxa = grid.keys.index("name")
     grid = replace(grid, header=[_SUFFIX.sub("", name) for name in header]).take([taxa, *counts])
-    return replace(to_sheet(grid, 0), format="Bracken", features_in="rows", holds="abundances")
+    return to_sheet(grid, 0).known_as("Bracken", "rows", "abundances")

@@ -7,13 +7,15 @@ import pyarrow as pa
 
 from fewmark.cohort.formats.grid import Grid, to_sheet
 from fewmark.cohort.formats.sheet import Sheet, as_names
+from fewmark.cohort.origin import origin_of
 
 
-def read(frame: pd.DataFrame) -> Sheet:
+def read(given: pd.DataFrame) -> Sheet:
+    frame, holds = origin_of(given)
     columns = [_cells(pd.Series(as_names(frame.index)))]
     columns += [_cells(column) for _, column in frame.items()]
     grid = Grid(format="DataFrame", header=["sample_id", *as_names(frame.columns)], columns=columns)
-    return replace(to_sheet(grid, 0), features_in="columns")
+    return replace(to_sheet(grid, 0), features_in="columns", holds=holds)
 
 
 def _cells(column: pd.Series) -> pa.ChunkedArray:

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fewmark.cohort import names
-from fewmark.cohort.formats.numbers import GAPS, NUMBER, ParsedCells, parse_columns
-from fewmark.cohort.formats.sheet import Positions, Sheet
+from fewmark.cohort.formats.numbers import GAPS, NUMBER, ParsedCells, is_numeric, parse_columns
+from fewmark.cohort.formats.sheet import Positions, Sheet, as_names
 from fewmark.errors import FewmarkError
 
 _ROW_NUMBERS = ("", "Unnamed: 0", "...1")  # what pandas and R call a column of row names
@@ -26,6 +26,7 @@ class Grid:
     format: str
     header: list[str]
     columns: list[pa.ChunkedArray]  # of text, or of numbers
+    above: Sequence[Sequence[str]] = ()  # the rows above the header
     commas_are_likely: bool = False
     notes: tuple[str, ...] = ()
 
@@ -33,12 +34,56 @@ class Grid:
     def keys(self) -> list[str]:
         return [names.key(name) for name in self.header]
 
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {key: at for at, key in reversed(list(enumerate(self.keys)))}
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.columns[0])
+
+    def has(self, *keys: str) -> bool:
+        return all(key in self._positions for key in keys)
+
+    def first_of(self, keys: Sequence[str]) -> int | None:
+        """The position of the first of these columns that it has."""
+        return next((self._positions[key] for key in keys if key in self._positions), None)
+
+    def rows_where(self, key: str, start: str) -> NDArray[np.bool_]:
+        """The rows whose cell in this column, if there is one, starts with the pattern in any case."""
+        if not self.has(key):
+            return np.zeros(self.n_rows, dtype=bool)
+        cells = pc.utf8_trim_whitespace(self.columns[self._positions[key]].cast(pa.string()))
+        return pc.match_substring_regex(cells, f"^({start})", ignore_case=True).fill_null(False).to_numpy()
+
     def cells(self, position: int) -> list[str]:
         return [names.tidy(cell or "") for cell in self.columns[position].cast(pa.string()).to_pylist()]
 
     def take(self, positions: Sequence[int]) -> Self:
         header, columns = [self.header[at] for at in positions], [self.columns[at] for at in positions]
         return replace(self, header=header, columns=columns)
+
+    def take_rows(self, keep: NDArray[np.bool_]) -> Self:
+        if keep.all():
+            return self
+        mask = pa.array(keep)
+        return replace(self, columns=[column.filter(mask) for column in self.columns])
+
+    def blanking(self, words: Sequence[str]) -> Self:
+        """With an empty cell for each of these words."""
+        if not words:
+            return self
+        columns = [
+            column if is_numeric(column) else pc.if_else(pc.is_in(column, pa.array(words)), "", column)
+            for column in self.columns
+        ]
+        return replace(self, columns=columns)
+
+    def rows_as_annotations(self) -> pd.DataFrame:
+        """Where samples are in columns, and each row describes them under the name in its first cell."""
+        named = [at for at, name in enumerate(self.header) if at and name]
+        cells = [[text_or_gap(cell) for cell in self.cells(at)] for at in named]
+        return pd.DataFrame(cells, as_names(self.header[at] for at in named), self.cells(0), dtype=object)
 
 
 def aligned(header: Sequence[str], columns: list[pa.ChunkedArray]) -> list[str]:
@@ -80,7 +125,7 @@ def _headed(grid: Grid, keys: tuple[str, ...]) -> int | None:
 
 def to_sheet(grid: Grid, ids_at: int | None) -> Sheet:
     """Parse the cells. Without a column of ids, rows are numbered from 1."""
-    n_rows = len(grid.columns[0])
+    n_rows = grid.n_rows
     body = grid.take([at for at in range(len(grid.header)) if at != ids_at and _is_in_use(grid, at)])
     numbers = parse_columns(body.columns, n_rows, commas_are_likely=grid.commas_are_likely)
     sheet = Sheet.of(
@@ -125,7 +170,7 @@ def _is_id_like(name: str) -> bool:
 
 
 def _are_measurements(cells: list[str]) -> bool:
-    """ParsedCells that would make poor ids: some repeat, or have decimals."""
+    """Numbers that would make poor ids: some repeat, or have decimals."""
     given = [cell.replace(",", ".") for cell in cells if cell not in GAPS]
     if not given or not all(re.match(NUMBER, cell) for cell in given):
         return False

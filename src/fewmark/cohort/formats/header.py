@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import mode
 
 from fewmark.cohort.formats.numbers import NUMBER
-from fewmark.cohort.names import is_id_header
+from fewmark.cohort.names import is_id_header, key
 from fewmark.errors import FewmarkError
 
 Record = Sequence[str]
@@ -14,6 +14,11 @@ HEAD = 200  # how many rows are searched
 
 def is_comment(record: Record) -> bool:
     return record[0].lstrip().startswith(("#", "sep="))
+
+
+def is_gct(records: Sequence[Record]) -> bool:
+    first = next((record for record in records if "".join(record).strip()), [""])
+    return first[0].strip() in ("#1.2", "#1.3")
 
 
 def find_header(records: Sequence[Record]) -> tuple[int, int]:
@@ -26,19 +31,29 @@ def find_header(records: Sequence[Record]) -> tuple[int, int]:
     content = [at for at, record in enumerate(records) if filled[at] and not is_comment(record)]
     if not content:
         raise FewmarkError("It holds no table")
+    if is_gct(records) and len(content) > 1:
+        return content[1], len(records[content[1]])  # below the version and the sizes
     most = max(filled[at] for at in content)
     width = mode(len(records[at]) for at in reversed(content) if filled[at] >= min(2, most))
     wide = [
         at
         for at, record in enumerate(records)
         if filled[at] >= max(1, min(most - 1, most // 2 + 1))
-        and (not is_comment(record) or (len(record) == width and filled[at] > 1))
+        and (not is_comment(record) or (filled[at] > 1 and _spans(record, width)))
         and (filled[at] > 1 or filled[at + 1 : at + 2] != [0] or most == 1)
     ]
     return _first_header([records[at] for at in wide], wide), width
 
 
+def _spans(comment: Record, width: int) -> bool:
+    """Whether a row that starts with # can be the header. Below #SampleID, rows may end early."""
+    return len(comment) == width or (len(comment) > width and is_id_header(comment[0]))
+
+
 def _first_header(records: Sequence[Record], positions: Sequence[int]) -> int:
+    for at, record in zip(positions, records, strict=True):
+        if key(record[0]) == "alignmentid":  # MS-DIAL has rows of numbers above its header
+            return at
     for at, record in zip(positions, records, strict=True):
         if is_id_header(record[0]):
             return at

@@ -1,7 +1,6 @@
 """HUMAnN. Each function has a total and one row per species; reading both would count reads twice."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,10 +9,14 @@ from fewmark.errors import FewmarkError
 
 FORMAT = "HUMAnN"
 _STRATUM = re.compile(r"\|(g__|s__|unclassified$)")
+RAW_COUNT = "READS_UNMAPPED"
+_COVERAGE = re.compile(r"_(path)?coverage$", re.IGNORECASE)
 
 
 def matches(sheet: Sheet) -> bool:
-    if re.match(r"#\s*(Pathway|Gene Family)", sheet.id_header, re.IGNORECASE):
+    if re.match(r"#\s*(Pathway|Gene Family|Reaction)", sheet.id_header, re.IGNORECASE):
+        return True
+    if RAW_COUNT in sheet.rows:
         return True
     return "UNMAPPED" in sheet.rows and any(map(_STRATUM.search, sheet.rows))
 
@@ -22,9 +25,12 @@ def rank_of(name: str) -> str | None:
     return "stratified" if _STRATUM.search(name) else None
 
 
-def read(sheet: Sheet, rank: str | None) -> Sheet:
+def read(sheet: Sheet, rank: str | None, file_stem: str) -> Sheet:
     if rank not in (None, "stratified", "unstratified"):
         raise FewmarkError(f"For a HUMAnN table --rank may be 'unstratified' or 'stratified'; got {rank!r}")
+    if RAW_COUNT in sheet.rows:
+        sheet = sheet.take_rows(sheet.rows != RAW_COUNT)
+        sheet = sheet.noting(f"{RAW_COUNT} is a raw count of reads, so it is in neither features nor totals.")
     is_stratum = np.array([bool(_STRATUM.search(name)) for name in sheet.rows], dtype=bool)
     if rank is None and is_stratum.all():
         rank = "stratified"
@@ -33,4 +39,16 @@ def read(sheet: Sheet, rank: str | None) -> Sheet:
         raise FewmarkError(f"It has no {rank} rows")
     sheet = sheet.take_rows(keep | (sheet.rows == "UNMAPPED"))
     sheet = sheet.noting(f"The {rank or 'unstratified'} rows are read.")
-    return replace(sheet, format=FORMAT, features_in="rows", holds="abundances")
+    if _is_coverage(sheet, file_stem):
+        sheet = sheet.noting("The values are the coverage of pathways, which is no share of a total.")
+        return sheet.known_as(FORMAT, "rows", "measurements")
+    return sheet.known_as(FORMAT, "rows", "abundances")
+
+
+def _is_coverage(sheet: Sheet, file_stem: str) -> bool:
+    """By its names, or by values of at most 1 that add up to more than fractions can."""
+    values = np.nan_to_num(sheet.dense())
+    if not values.size or values.max() > 1:
+        return False
+    is_named = "pathcoverage" in file_stem.casefold() or any(map(_COVERAGE.search, sheet.columns))
+    return is_named or bool(np.median(values.sum(axis=0)) > 1.5)

@@ -16,6 +16,8 @@ MOST_CELLS = 2_000_000_000
 MOST_BYTES = 32_000_000_000
 LONGEST_LINE = 64 << 20
 
+_ALWAYS_CHEAP = 1_000_000  # cells
+_EMPTIEST = 1000  # cells for each that is filled
 _CHUNK = 16 << 20
 _ENOUGH_TO_PROJECT = 256 << 20  # a real table may start with many rows of zeros, which pack far better
 _BREAKS = (b"\n", b"\r", b"],")  # the last is for BIOM 1, which is one line
@@ -33,6 +35,12 @@ def check_size(*, cells: float = 0, n_bytes: float = 0) -> None:
         )
     if cells > MOST_CELLS:
         raise FewmarkError(f"It has about {cells:,.0f} cells; the limit is {MOST_CELLS:,}")
+
+
+def check_density(*, cells: int, filled: int) -> None:
+    """A few cells that lie far apart would make a huge table of a small file."""
+    if cells > max(_ALWAYS_CHEAP, _EMPTIEST * filled):
+        raise FewmarkError(f"Its {filled:,} values are scattered over {cells:,} cells, so it is no table")
 
 
 def check_archive(archive: ZipFile) -> None:

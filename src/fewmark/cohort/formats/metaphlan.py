@@ -1,8 +1,10 @@
 """MetaPhlAn 2 to 4. A profile repeats each read at every rank, so one rank is read at a time."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from fewmark.cohort.formats.sheet import Sheet
@@ -10,21 +12,50 @@ from fewmark.errors import FewmarkError, listed
 
 FORMAT = "MetaPhlAn"
 RANKS = {
-    **{"k": "kingdom", "d": "kingdom", "p": "phylum", "c": "class", "o": "order"},
+    **{"d": "domain", "k": "kingdom", "p": "phylum", "c": "class", "o": "order"},
     **{"f": "family", "g": "genus", "s": "species", "t": "strain"},
 }
-_LINEAGE = re.compile(r"[kd]__[^|;]*\|p__")
-_LAST_RANK = re.compile(r"(?:^|\|)([kdpcofgst])__[^|]*$")
+_LINEAGE = re.compile(r"[kd]__[^|;]*(\|[kx]__[^|;]*)*\|p__|x__[^|;]*\|[kd]__")
+_GTDB_LINEAGE = re.compile(r"[kd]__[^|;]*; ?[kp]__")
+_LAST_RANK = re.compile(r"(?:^|[|;] ?)([kdpcofgstx])__[^|;]*$")
 _TAX_IDS = ("NCBI_tax_id", "clade_taxid")
 
 
-def has_lineages(names: pd.Index) -> bool:
-    return any(map(_LINEAGE.match, names))
+def is_profile_header(header: Sequence[str]) -> bool:
+    """Of one sample's own profile, in which only some rows have a cell for further species."""
+    return header[0].startswith("#clade_name") and "relative_abundance" in header
+
+
+def matches(sheet: Sheet) -> bool:
+    """Whether it has its clades in rows."""
+    if any(map(_LINEAGE.match, sheet.rows)):
+        return True
+    if not any(map(_GTDB_LINEAGE.match, sheet.rows)):
+        return False
+    return sheet.id_header.lstrip("#") == "clade_name" or _repeats_reads(sheet)
+
+
+def _repeats_reads(sheet: Sheet) -> bool:
+    """Whether each clade's row holds its children's reads.
+
+    QIIME writes semicolons too, but there a short lineage holds only the reads that got no further.
+    """
+    place = {name: at for at, name in enumerate(sheet.rows)}
+    parents = np.array([place.get(name.rpartition(";")[0], -1) for name in sheet.rows])
+    has_parent = parents >= 0
+    if not has_parent.any():
+        return False
+    values = np.nan_to_num(sheet.take_columns(~sheet.columns.isin(_TAX_IDS)).dense())
+    below = np.zeros_like(values)
+    np.add.at(below, parents[has_parent], values[has_parent])
+    is_parent = below > 0
+    # The slack is for rounding. Where rows are not sums, far more than a few fall short.
+    return bool(is_parent.any() and np.mean(values[is_parent] >= 0.99 * below[is_parent]) > 0.95)
 
 
 def rank_of(name: str) -> str | None:
     found = _LAST_RANK.search(name)
-    return RANKS[found[1]] if found else None
+    return RANKS.get(found[1], "between ranks") if found else None
 
 
 def read(sheet: Sheet, rank: str | None, file_stem: str) -> Sheet:
@@ -37,7 +68,7 @@ def read(sheet: Sheet, rank: str | None, file_stem: str) -> Sheet:
         sheet = replace(sheet, columns=pd.Index([file_stem], dtype=object))
     sheet = sheet.take_columns(~sheet.columns.isin(_TAX_IDS))
     sheet = sheet.noting(f"The {ranks.count(chosen)} clades of rank {chosen} are read.")
-    return replace(sheet, format=FORMAT, features_in="rows", holds="abundances")
+    return sheet.known_as(FORMAT, "rows", "abundances")
 
 
 def _choose(rank: str | None, present: list[str]) -> str:
@@ -45,6 +76,8 @@ def _choose(rank: str | None, present: list[str]) -> str:
         rank = present[0] if len(present) == 1 else "species"
     asked = rank.casefold().rstrip("_")
     chosen = {**RANKS, "sgb": "strain"}.get(asked, asked)
+    if chosen == "kingdom" and chosen not in present:
+        chosen = "domain"
     if chosen not in present:
         raise FewmarkError(f"It has no clade of rank {rank!r}; --rank may be {listed(present, most=8)}")
     return chosen

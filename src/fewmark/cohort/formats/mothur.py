@@ -1,26 +1,34 @@
 """mothur's shared file: one row per sample and clustering distance."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+
+import numpy as np
 
 from fewmark.cohort.formats.grid import Grid, to_sheet
 from fewmark.cohort.formats.sheet import Sheet
+from fewmark.cohort.names import key
 from fewmark.errors import FewmarkError, listed
 
 FORMAT = "mothur"
-_COUNTS = {"numotus", "numasvs", "numphylos"}
+_COUNTS = ("numotus", "numasvs", "numphylos")
 
 
-def matches(grid: Grid) -> bool:
-    return "label" in grid.keys and "group" in grid.keys and not _COUNTS.isdisjoint(grid.keys)
+def is_header(header: Sequence[str]) -> bool:
+    keys = set(map(key, header))
+    return {"label", "group"} <= keys and not keys.isdisjoint(_COUNTS)
 
 
 def read(grid: Grid, rank: str | None) -> Sheet:
-    otus = [at for at, key in enumerate(grid.keys) if key not in {"label", "group", *_COUNTS}]
-    sheet = to_sheet(grid.take([grid.keys.index("group"), *otus]), 0)
-    cells = grid.cells(grid.keys.index("label"))
-    distances = [cells[at] for at in sheet.row_at]
-    present = sorted(set(distances))
-    if rank not in present and (rank is not None or len(present) > 1):
+    distances = np.array(grid.cells(grid.keys.index("label")))
+    present = sorted({name for name in distances if key(name) not in ("", "label") and name[0] != "#"})
+    if rank not in present and (rank is not None or len(present) != 1):
         raise FewmarkError(f"It holds OTUs at {listed(present)}; choose one with --rank")
-    sheet = sheet.take_rows([rank in (None, distance) for distance in distances])
-    return replace(sheet, format=FORMAT, features_in="columns", holds="abundances")
+    grid = grid.take_rows(distances == (rank or present[0]))
+    otus = [at for at, name in enumerate(grid.keys) if name not in ("label", "group", *_COUNTS)]
+    sheet = to_sheet(grid.take([grid.keys.index("group"), *otus]), 0)
+    # A greater distance has fewer OTUs, so its rows end before the header does.
+    sheet = sheet.take_columns(~np.isnan(sheet.numbers()).all(axis=0))
+    is_short = np.isnan(sheet.numbers()[:, -1:]).any(axis=1)
+    if is_short.any():
+        raise FewmarkError(f"The row of {listed(sheet.rows[is_short])} has fewer counts than the others")
+    return sheet.known_as(FORMAT, "columns", "abundances")

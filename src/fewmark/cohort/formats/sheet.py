@@ -39,6 +39,7 @@ class Sheet:
     features_in: Axis | None = None  # where the format fixes it
     holds: Holds = "unknown"
     annotations: pd.DataFrame = field(default_factory=pd.DataFrame)  # text that the format keeps by sample
+    label: str | None = None  # the annotation that the format keeps the classes in
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -61,6 +62,12 @@ class Sheet:
 
     def noting(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))
+
+    def known_as(self, format: str, features_in: Axis, holds: Holds) -> Self:
+        # Someone has taken logs of such intensities, so 0 no longer means "not detected".
+        if holds == "intensities" and (self.values < 0).any():
+            holds = "measurements"
+        return replace(self, format=format, features_in=features_in, holds=holds)
 
     def transposed(self) -> Self:
         written = self.written
@@ -89,6 +96,10 @@ class Sheet:
             numbers[:, start : start + _BLOCK] = block.T[self.row_at]
         return numbers
 
+    def dense(self) -> NDArray[np.float64]:
+        numbers = self.numbers()
+        return numbers if isinstance(numbers, np.ndarray) else numbers.toarray()
+
     def word_cells(self) -> NDArray[np.bool_] | None:
         """Which cells in view are words; None if no cell of the file is."""
         return None if self.words is None else self.words[self.row_at][:, self.column_at]
@@ -97,8 +108,7 @@ class Sheet:
         """The cells in view as they were written, with None for a gap."""
         if self.written:
             return self.written(self.row_at, self.column_at)
-        numbers = self.numbers()
-        numbers = numbers if isinstance(numbers, np.ndarray) else numbers.toarray()
+        numbers = self.dense()
         text = numbers.astype(str).astype(object)
         text[np.isnan(numbers)] = None
         return text

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import pyarrow as pa
@@ -11,16 +11,16 @@ import pyarrow.csv
 from bs4.dammit import UnicodeDammit
 
 from fewmark.cohort.formats.grid import Grid, aligned
-from fewmark.cohort.formats.header import HEAD, find_header, is_comment
-from fewmark.cohort.formats.limits import LONGEST_LINE
+from fewmark.cohort.formats.header import HEAD, Record, find_header, is_comment
+from fewmark.cohort.formats.limits import LONGEST_LINE, check_density
 from fewmark.errors import FewmarkError
 
 _FORMATS = {"\t": "TSV", ",": "CSV", ";": "CSV with semicolons", " ": "text with spaces"}
 _HEAD_BYTES = 1 << 18
 
 
-def read(content: bytes, encoding: str | None) -> Grid:
-    content = _as_utf8(content, encoding)
+def read(content: bytes, may_be_ragged: Callable[[Record], bool]) -> Grid:
+    """`content` is UTF-8. `may_be_ragged` knows the headers of tools whose rows may end early or late."""
     lines = list(_head(content))
     delimiter = _delimiter(lines)
     reader = csv.reader(lines, delimiter=delimiter)
@@ -30,14 +30,31 @@ def read(content: bytes, encoding: str | None) -> Grid:
     if width > len(header) + 1 or any(name.strip() for name in header[width:]):
         width = len(header)
     above = lines[: ends[position]]
-    columns = _body(content, len("".join(above).encode()), len(above), delimiter, max(width, 1))
+    start = len("".join(above).encode())
+    if delimiter == "\t" and may_be_ragged(header):
+        content = content[:start] + _evened(content[start:], width)
+    columns = _body(content, start, len(above), delimiter, max(width, 1))
     _require_closed_quotes(columns[-1], delimiter)
     return Grid(
         format=_FORMATS[delimiter],
         header=aligned(header, columns),
         columns=columns,
+        above=records[:position],
         commas_are_likely=delimiter == ";",
     )
+
+
+def _evened(body: bytes, width: int) -> bytes:
+    """Fill short rows with empty cells, and cut those that follow the last column."""
+    lines = body.splitlines()
+    # A cell in quotes may hold tabs and line ends, and then a line is no row.
+    if b'"' in body:
+        rows = list(csv.reader(io.StringIO(body.decode(), newline=""), delimiter="\t"))
+        if len(rows) != len(lines) or any("\t" in cell for row in rows for cell in row):
+            return body
+    lines = [line.rstrip(b"\t") for line in lines]
+    check_density(cells=len(lines) * width, filled=len(body))
+    return b"\n".join(line + b"\t" * (width - 1 - line.count(b"\t")) for line in lines)
 
 
 def _require_closed_quotes(last_column: pa.ChunkedArray, delimiter: str) -> None:
@@ -48,7 +65,7 @@ def _require_closed_quotes(last_column: pa.ChunkedArray, delimiter: str) -> None
         raise FewmarkError(f"The quote before {first_line[:40]!r} is never closed")
 
 
-def _as_utf8(content: bytes, encoding: str | None) -> bytes:
+def as_utf8(content: bytes, encoding: str | None) -> bytes:
     if encoding:
         try:
             return content.decode(encoding).removeprefix("\ufeff").encode()

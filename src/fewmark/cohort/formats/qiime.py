@@ -1,0 +1,42 @@
+"""QIIME 2 metadata: the ids come first, rows may end early, and rows that start with # are no samples."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fewmark.cohort.formats.grid import Grid, to_sheet
+from fewmark.cohort.formats.sheet import Sheet
+
+_ID_HEADERS = (
+    *("id", "sampleid", "sample id", "sample-id", "featureid", "feature id", "feature-id"),
+    *("#sampleid", "#sample id", "#otuid", "#otu id", "sample_name"),
+)
+_INSDC_MISSING = ("not applicable", "missing", "not collected", "not provided", "restricted access")
+
+
+def is_header(header: Sequence[str]) -> bool:
+    return header[0].strip().casefold() in _ID_HEADERS
+
+
+def matches(grid: Grid) -> bool:
+    """Without a #q2 row it may be any table that is headed `id`, so its ids must be able to be QIIME's."""
+    ids = grid.cells(0)
+    if any(name.startswith("#q2:") for name in ids):
+        return True
+    if grid.format != "TSV" or not is_header(grid.header) or "sampleid" in grid.keys[1:]:
+        return False
+    ids = [name for name in ids if name and not name.startswith("#")]
+    is_count = any(ids == [str(row) for row in range(start, start + len(ids))] for start in (0, 1))
+    return len(set(ids)) == len(ids) and not is_count
+
+
+def read(grid: Grid) -> Sheet:
+    ids = grid.cells(0)
+    columns = list(grid.columns)
+    if "#q2:missing" in ids:
+        for at in range(1, len(columns)):
+            if grid.cells(at)[ids.index("#q2:missing")] == "INSDC:missing":
+                (columns[at],) = grid.take([at]).blanking(_INSDC_MISSING).columns
+    is_comment = np.array([name.startswith("#") for name in ids], dtype=bool)
+    return to_sheet(replace(grid, columns=columns).take_rows(~is_comment), 0)

@@ -1,0 +1,44 @@
+"""What `read_table` knew of a file, kept in the frame's `attrs`, so that both score alike.
+
+pandas hands `attrs` on through any arithmetic. So each sample's total is kept too, and the rest is believed
+only while the totals are unchanged.
+"""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+_KEY = "fewmark"
+
+
+class Origin(NamedTuple):
+    whole: pd.DataFrame  # with the columns, such as UNCLASSIFIED, that `read_table` left out
+    holds: Literal["unknown", "abundances", "intensities", "measurements"]
+
+
+def remember(frame: pd.DataFrame, left_out: pd.DataFrame, holds: str) -> None:
+    """Plain types only, as pandas copies and compares `attrs`, and saves them as JSON."""
+    frame.attrs[_KEY] = {"holds": holds, "totals": _totals(frame).to_dict(), "left_out": left_out.to_dict()}
+
+
+def origin_of(frame: pd.DataFrame) -> Origin:
+    """Rows may have been chosen, and rows and columns reordered. Any other frame comes back as it is."""
+    kept = frame.attrs.get(_KEY)
+    if kept is None:
+        return Origin(frame, "unknown")
+    totals = pd.Series(kept["totals"], dtype=float).reindex(frame.index)
+    if not np.allclose(_totals(frame), totals, rtol=1e-9, atol=0):
+        return Origin(frame, "unknown")
+    left_out = {
+        name: [values[sample] for sample in frame.index]
+        for name, values in kept["left_out"].items()
+        if name not in frame
+    }
+    if left_out:
+        frame = pd.concat([frame, pd.DataFrame(left_out, frame.index)], axis=1)
+    return Origin(frame, kept["holds"])
+
+
+def _totals(frame: pd.DataFrame) -> pd.Series:
+    return frame.sum(axis=1, numeric_only=True)
