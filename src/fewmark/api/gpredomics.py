@@ -187,7 +187,7 @@ def translate(document: dict[str, Any], usable: Collection[str], *, has_features
 
 
 def _flattened(document: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for section, content in document.items():
         if isinstance(content, dict):
             flat |= {f"{section}.{key}": value for key, value in content.items()}

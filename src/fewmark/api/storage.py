@@ -8,7 +8,8 @@ from typing import Any
 from fewmark._files import Place, json_by_line, protect_inputs, read_json, write_atomically
 from fewmark.api.folder import RESULTS, Folder, table_text
 from fewmark.api.results import Evaluation, Results, Scoreboard
-from fewmark.errors import FewmarkError
+from fewmark.errors import FewmarkError, about
+from fewmark.evaluation.results.stored import refusing_damage
 from fewmark.models.catalogue import STACKED, record_of
 from fewmark.settings import Settings, usage
 from fewmark.settings.report import ReportSettings
@@ -74,7 +75,9 @@ def redraw(folder: Place, **options: Any) -> Path:
     """Draw a folder's reports again from its stored results. Returns the main one."""
     results = load_results(folder)
     home = Path(folder) if Path(folder).is_dir() else Path(folder).parent
-    pages = _reports(results, _report_settings(results, options))
+    Settings.from_options(**options)  # so that a wrong option is not blamed on the file
+    with about(home / RESULTS if Path(folder).is_dir() else folder), refusing_damage():
+        pages = _reports(results, _report_settings(results, options))
     protect_inputs([home / name for name in pages], [Path(folder)])
     for name, page in pages.items():
         (home / name).parent.mkdir(exist_ok=True)
@@ -97,8 +100,9 @@ def join_runs(folder: Place, *, overwrite: bool = False, **options: Any) -> Scor
         raise FewmarkError(
             f"{folder} holds the results of a whole run; use `fewmark report` to draw them again"
         )
-    board = Scoreboard.of(scoreboard_of(runs))
-    page = render_scoreboard(board, _report_settings(board, options), _links(board))
+    with refusing_damage():
+        board = Scoreboard.of(scoreboard_of(runs))
+        page = render_scoreboard(board, _report_settings(board, options), _links(board))
     inputs = Path(folder).glob(f"*/{RESULTS}")
     Folder(folder, overwrite=overwrite, inputs=inputs).write({**_own_files(board), REPORT: page})
     return board
@@ -170,7 +174,16 @@ def _report_settings(results: Results, options: dict[str, Any]) -> ReportSetting
 
 def _from_dict(document: object) -> Results:
     is_scoreboard = isinstance(document, dict) and "scoreboard" in document
-    return (Scoreboard if is_scoreboard else Evaluation).from_dict(document)
+    with refusing_damage():
+        results = (Scoreboard if is_scoreboard else Evaluation).from_dict(document)
+        # The exports read every list that goes by sample or by feature, so they show what does not fit.
+        results.to_dict()
+        if isinstance(results, Evaluation):
+            results.metrics_table()
+            results.predictions_table()
+            if results.signature_result:
+                Signature.from_dict(results.signature_result.document)
+    return results
 
 
 def _pickled(model: object) -> bytes:

@@ -24,7 +24,7 @@ def read(grid: Grid) -> Sheet:
     numbers = " ".join(sizes).split()
     if len(numbers) not in (2, 4) or not all(map(str.isdecimal, numbers)):
         raise FewmarkError("The second line of a GCT 1.3 file should hold four whole numbers")
-    n_features, n_samples, n_columns_about, n_rows_about = map(int, [*numbers, 0, 0][:4])
+    n_features, n_samples, n_columns_about, n_rows_about = map(int, [*numbers, "0", "0"][:4])
     grid = grid.take([at for at, name in enumerate(grid.header) if name or at == 0])
     grid = grid.take_rows(np.array(grid.cells(0)) != "")
     found = grid.n_rows - n_rows_about, len(grid.header) - 1 - n_columns_about

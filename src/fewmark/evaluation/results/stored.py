@@ -1,7 +1,8 @@
 """Typed results to and from results.json. format.toml, and no field's name, says what the keys are."""
 
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import is_dataclass
 from functools import cache
 from importlib.resources import files
@@ -13,6 +14,16 @@ from fewmark.settings.declare import adapter_of
 FORMAT_VERSION = 1
 LAYOUT = tomllib.loads((files("fewmark.evaluation.results") / "format.toml").read_text(encoding="utf-8"))
 Result = TypeVar("Result")
+
+_MISFITS = (
+    LookupError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    ArithmeticError,
+    StopIteration,
+    RecursionError,
+)
 
 
 def dump(result: object, key: str, flat: dict[str, Any]) -> dict[str, Any]:
@@ -36,6 +47,22 @@ def load(kind: type[Result], key: str, document: object) -> Result:
         first = error.errors()[0]
         place = ".".join(map(str, (key, *first["loc"])))
         raise FewmarkError(f"These results are damaged at {place}: {first['msg']}") from None
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    """For work on stored results, whose parts may have the right types and still not fit together."""
+    from jinja2 import UndefinedError
+
+    try:
+        yield
+    except FewmarkError:
+        raise
+    except (*_MISFITS, UndefinedError) as error:
+        cause = f"{type(error).__name__}: {str(error)[:100]}"
+        raise FewmarkError(
+            f"These results are damaged: a part is empty or does not fit the rest ({cause})"
+        ) from error
 
 
 def _fields(record: type) -> dict[str, tuple[str, Any]]:
