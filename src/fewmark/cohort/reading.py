@@ -184,7 +184,7 @@ def require_options_used(
     if settings.feature_names and not any(file.n_named for file in files):
         examples = listed((name for file in files for name in file.table.features[:3]), 3)
         raise FewmarkError(
-            f"--feature-names {settings.feature_names}: Its first column has none of the features of "
+            f"--feature-names {settings.feature_names}: It names none of the features of "
             f"{paths}, which are {examples} and so on"
         )
 
@@ -194,7 +194,7 @@ def _read_feature_names(settings: InputSettings) -> dict[str, str]:
         return {}
     with about(settings.feature_names):
         table = columns.as_text(
-            detect.read_annotations(settings.feature_names, settings.encoding, ids_first=True)
+            detect.read_annotations(settings.feature_names, settings.encoding, of_features=True)
         )
         require_distinct(table.index, "Ids given twice")
         return feature_names.names_in(table)

@@ -81,13 +81,15 @@ def read_features(
     return _by_row_names(_plain_sheet(content, data_names), path, rank, wanted)
 
 
-def read_annotations(path: Path, encoding: str | None, *, ids_first: bool = False) -> Sheet:
+def read_annotations(path: Path, encoding: str | None, *, of_features: bool = False) -> Sheet:
     content = _content(path, encoding, qiime.is_header)
     if isinstance(content, Sheet):
         return content
-    if qiime.matches(content):
-        return qiime.read(content)
-    return to_sheet(content, 0 if ids_first else find_ids(content, None))
+    if (ids_at := qiime.id_column(content)) is not None:
+        return qiime.read(content, ids_at)
+    if of_features:
+        return to_sheet(content, content.first_of(("featureid", "otuid", "asvid", "otu", "asv")) or 0)
+    return to_sheet(content, find_ids(content, None))
 
 
 def _has_ragged_features(header: Record) -> bool:
@@ -117,7 +119,8 @@ def _plain_sheet(grid: Grid, data_names: Collection[str] | None) -> Sheet:
         return metaboanalyst.read_class_row(grid)
     if metaboanalyst.has_class_column(grid):
         return metaboanalyst.read_class_column(grid)
-    return to_sheet(grid, find_ids(grid, data_names))
+    ids_at = next((at for at, name in enumerate(grid.header) if humann.ID_HEADER.match(name)), None)
+    return to_sheet(grid, find_ids(grid, data_names) if ids_at is None else ids_at)
 
 
 def _by_row_names(sheet: Sheet, path: Path, rank: str | None, wanted: Collection[str]) -> Sheet:

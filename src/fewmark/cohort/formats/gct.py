@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fewmark.cohort.formats.grid import Grid, to_sheet
-from fewmark.cohort.formats.header import is_gct
+from fewmark.cohort.formats.header import from_gct_version
 from fewmark.cohort.formats.sheet import Sheet
 from fewmark.errors import FewmarkError
 
@@ -13,11 +13,11 @@ _MISSING = ("-666", "-666.0")  # the Connectivity Map's code, in descriptions
 
 
 def matches(grid: Grid) -> bool:
-    return is_gct(grid.above)
+    return len(from_gct_version(grid.above)) == 2
 
 
 def read(grid: Grid) -> Sheet:
-    version, sizes = [record for record in grid.above if "".join(record).strip()][:2]
+    version, sizes = from_gct_version(grid.above)
     if version[0].strip() == "#1.2":
         values = grid.take([at for at, key in enumerate(grid.keys) if (at, key) != (1, "description")])
         return to_sheet(values, 0).known_as("GCT 1.2", "rows", "unknown")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import dropwhile
 from statistics import mode
 
 from fewmark.cohort.formats.numbers import NUMBER
@@ -10,15 +11,17 @@ from fewmark.errors import FewmarkError
 
 Record = Sequence[str]
 HEAD = 200  # how many rows are searched
+_GCT_HEAD = 10
 
 
 def is_comment(record: Record) -> bool:
     return record[0].lstrip().startswith(("#", "sep="))
 
 
-def is_gct(records: Sequence[Record]) -> bool:
-    first = next((record for record in records if "".join(record).strip()), [""])
-    return first[0].strip() in ("#1.2", "#1.3")
+def from_gct_version(records: Sequence[Record]) -> list[Record]:
+    """The rows that are not empty, from GCT's version line on. Without that line there are none."""
+    used = [record for record in records[:_GCT_HEAD] if "".join(record).strip()]
+    return list(dropwhile(lambda record: record[0].strip() not in ("#1.2", "#1.3"), used))
 
 
 def find_header(records: Sequence[Record]) -> tuple[int, int]:
@@ -31,8 +34,8 @@ def find_header(records: Sequence[Record]) -> tuple[int, int]:
     content = [at for at, record in enumerate(records) if filled[at] and not is_comment(record)]
     if not content:
         raise FewmarkError("It holds no table")
-    if is_gct(records) and len(content) > 1:
-        return content[1], len(records[content[1]])  # below the version and the sizes
+    if len(gct := from_gct_version(records)) > 2:
+        return records.index(gct[2]), len(gct[2])  # below the version and the sizes
     most = max(filled[at] for at in content)
     width = mode(len(records[at]) for at in reversed(content) if filled[at] >= min(2, most))
     wide = [

@@ -8,13 +8,14 @@ from fewmark.cohort.formats.sheet import Sheet
 from fewmark.errors import FewmarkError
 
 FORMAT = "HUMAnN"
+ID_HEADER = re.compile(r"#\s*(Pathway|Gene Family|Reaction)", re.IGNORECASE)
 _STRATUM = re.compile(r"\|(g__|s__|unclassified$)")
 RAW_COUNT = "READS_UNMAPPED"
 _COVERAGE = re.compile(r"_(path)?coverage$", re.IGNORECASE)
 
 
 def matches(sheet: Sheet) -> bool:
-    if re.match(r"#\s*(Pathway|Gene Family|Reaction)", sheet.id_header, re.IGNORECASE):
+    if ID_HEADER.match(sheet.id_header):
         return True
     if RAW_COUNT in sheet.rows:
         return True

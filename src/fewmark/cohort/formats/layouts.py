@@ -12,7 +12,7 @@ _MAXQUANT_QUANTITIES = (
     Quantity("corrected reporter intensities", r"Reporter intensity corrected (?P<sample>\d+)"),
     Quantity("reporter intensities", r"Reporter intensity (?P<sample>\d+ .+)"),
     Quantity("reporter intensities", r"Reporter intensity (?P<sample>\d+)"),
-    Quantity("normalized H/L ratios", f"Ratio H[/.]L normalized {_SAMPLE}", "measurements"),
+    Quantity("normalized H/L ratios", f"Ratio H[/._]L normalized {_SAMPLE}", "measurements"),
     Quantity("intensities", f"Intensity {_SAMPLE}"),
     Quantity("iBAQ values", f"iBAQ (?!peptides$){_SAMPLE}"),
 )
@@ -110,7 +110,6 @@ WIDE_LAYOUTS = (
         format="featureCounts",
         signs=("chr", "start", "end", "strand", "length"),
         ids=("geneid",),
-        after="length",
         quantities=(Quantity("read counts", ".+", "abundances"),),
     ),
 )

@@ -9,7 +9,7 @@ from fewmark.cohort.formats.grid import Grid, to_sheet
 from fewmark.cohort.formats.sheet import Sheet
 
 FORMAT = "MetaboAnalyst"
-_CLASSES = ("class", "classes", "label", "group", "groups", "phenotype", "condition", "diagnosis")
+_CLASSES = ("class", "classes", "label", "group", "groups", "phenotype", "condition", "diagnosis", "disease")
 
 
 def has_class_row(grid: Grid) -> bool:

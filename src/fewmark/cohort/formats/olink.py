@@ -51,7 +51,7 @@ def read_long(grid: Grid, wanted: Collection[str]) -> Sheet:
     pairs = pa.table({"id": kept.columns[ids_at], "assay": kept.columns[assays_at]})
     pairs = pairs.group_by(["id", "assay"]).aggregate([])
     assays = dict(zip(as_names(pairs["id"].to_pylist()), as_names(pairs["assay"].to_pylist()), strict=True))
-    sheet = _named(sheet, assays, wanted).noting(f"The values are Olink's {grid.header[values_at]}.")
+    sheet = _named(sheet, assays, wanted).noting(f"Read from the Olink table: {grid.header[values_at]}.")
     n_controls = len(grid.columns[grid.keys.index("sampleid")].filter(is_control).unique())
     return _finished(sheet, n_controls, grid.columns[assays_at].filter(is_control_assay).unique().to_pylist())
 

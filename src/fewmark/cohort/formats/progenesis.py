@@ -23,5 +23,5 @@ def read(grid: Grid) -> Sheet:
     ends += [at for at, name in enumerate(grid.keys) if name.startswith("accepted")]
     end = min((at for at in ends if at > start), default=len(grid.header))
     sheet = to_sheet(grid.take([0, *range(start, end)]), 0)
-    sheet = sheet.noting(f"The values are those under {titles[start]!r}.")
+    sheet = sheet.noting(f"Read from the Progenesis table: {titles[start].strip()}.")
     return sheet.known_as("Progenesis", "rows", "intensities")

@@ -14,7 +14,8 @@ _ADDITIONS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"(_Abundance|_Coverage)([-_]\w+)*$|[._]metaphlan\w*$|[._]profiled?$",  # HUMAnN, MetaPhlAn
-        r"\.(PG|EG)\.[^/\\]+$|[ .](filtered )?Peak[ .](area|height)$|:(area|height)$",  # Spectronaut, MZmine
+        r"\.(PG|EG)\.[^/\\]+$|:(area|height)$",  # Spectronaut, MZmine 3
+        r"[ ._](filtered )?Peak[ ._](area|height)$",  # MZmine 2
         r"^\[\d+\] ?|^X\.\d+\.\.|^datafile:",  # Spectronaut's run number, also as R spells it; MZmine
         r"[/\\._]?(Aligned(\.\w+)*|accepted_hits)\.bam$",  # STAR and TopHat, after a prefix or a folder
         r"^.*[/\\]",

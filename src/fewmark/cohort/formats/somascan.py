@@ -11,13 +11,13 @@ from fewmark.cohort.formats.extra import as_annotations, library
 from fewmark.cohort.formats.sheet import Sheet
 from fewmark.errors import FewmarkError, listed
 
-_START = re.compile(rb"^\^TABLE_BEGIN", re.MULTILINE)
+_START = re.compile(rb'[\r\n]"?\^TABLE_BEGIN')
 _CONTROL_SAMPLES = ("calibrator", "qc", "buffer", "blank")
 _CONTROL_REAGENTS = ("hybridization control elution", "non-biotin", "non-cleavable", "spuriomer")
 
 
 def matches(content: bytes) -> bool:
-    return b"^HEADER" in content[:1000] and bool(_START.search(content.replace(b"\r", b"\n")))
+    return b"^HEADER" in content[:1000] and bool(_START.search(content))
 
 
 def read(content: bytes) -> Sheet:

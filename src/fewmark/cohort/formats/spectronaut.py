@@ -19,7 +19,7 @@ def read(grid: Grid) -> Sheet:
     samples_at, features_at, values_at = (grid.first_of(keys) or 0 for keys in _COLUMNS)
     is_decoy = grid.rows_where("egisdecoy", "true")
     sheet = pivot(grid.take_rows(~is_decoy).blanking(("Filtered",)), samples_at, features_at, values_at)
-    sheet = sheet.noting(f"The values are Spectronaut's {grid.header[values_at]}.")
+    sheet = sheet.noting(f"Read from the Spectronaut table: {grid.header[values_at]}.")
     if is_decoy.any():
         sheet = sheet.noting(f"Left out, as Spectronaut marks them as decoys: {is_decoy.sum()} rows.")
     return sheet.known_as("Spectronaut", "columns", "intensities")

@@ -45,16 +45,16 @@ def read(content: bytes, may_be_ragged: Callable[[Record], bool]) -> Grid:
 
 
 def _evened(body: bytes, width: int) -> bytes:
-    """Fill short rows with empty cells, and cut those that follow the last column."""
+    """Fill short rows with empty cells, and cut the empty cells that follow the last column."""
     lines = body.splitlines()
-    # A cell in quotes may hold tabs and line ends, and then a line is no row.
-    if b'"' in body:
-        rows = list(csv.reader(io.StringIO(body.decode(), newline=""), delimiter="\t"))
-        if len(rows) != len(lines) or any("\t" in cell for row in rows for cell in row):
-            return body
-    lines = [line.rstrip(b"\t") for line in lines]
+    if all(line.count(b"\t") == width - 1 for line in lines):
+        return body
     check_density(cells=len(lines) * width, filled=len(body))
-    return b"\n".join(line + b"\t" * (width - 1 - line.count(b"\t")) for line in lines)
+    evened = io.StringIO()
+    writer = csv.writer(evened, delimiter="\t", lineterminator="\n")
+    for row in csv.reader(io.StringIO(body.decode(), newline=""), delimiter="\t"):
+        writer.writerow(row if any(row[width:]) else row[:width] + [""] * (width - len(row)))
+    return evened.getvalue().encode()
 
 
 def _require_closed_quotes(last_column: pa.ChunkedArray, delimiter: str) -> None:
@@ -100,6 +100,10 @@ def _delimiter(lines: list[str]) -> str:
         raise FewmarkError("It holds no table")
     separated = [row for row in rows if re.search("[\t,;]", row)]
     rows = separated if len(separated) >= len(rows) / 4 else rows
+    # Where one mark parts every line alike, the others are inside cells, however many they are.
+    steady = [mark for mark in "\t;," if mark in rows[0] and len({row.count(mark) for row in rows}) == 1]
+    if len(steady) == 1 and len(rows) > 2 and sum("\t" in row for row in rows) <= 1:
+        return steady[0]
     sample = re.sub(r"\"[^\"]*\"|['\"]", "x", rows[len(rows) // 2]).rstrip("\r\n")
     sniffer = csv.Sniffer()
     sniffer.preferred = ["\t", *sorted(";,", key=sample.count, reverse=True), " "]

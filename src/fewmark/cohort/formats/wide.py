@@ -16,7 +16,7 @@ from fewmark.errors import listed
 class Quantity:
     """Columns that hold one kind of value for each sample.
 
-    `pattern` matches their whole names, and a space in it also stands for the dot that R writes.
+    `pattern` matches their whole names, and a space in it also stands for a dot or an underscore.
     Its group `sample`, if it has one, is the sample's name.
     """
 
@@ -50,13 +50,13 @@ class WideLayout:
         # A search that was run without a kind of quantification still writes its columns, as zeros.
         for quantity in present:
             sheet = self._read_quantity(grid, quantity, sample_ids)
-            if np.nan_to_num(sheet.values).any():
+            if sheet.words is not None or np.nan_to_num(sheet.values).any():
                 return sheet
         return self._read_quantity(grid, present[0], sample_ids)
 
     def _samples(self, grid: Grid, quantity: Quantity) -> dict[int, str]:
         """The position and the name of each sample."""
-        pattern = re.compile(quantity.pattern.replace(" ", "[ .]"), re.IGNORECASE)
+        pattern = re.compile(quantity.pattern.replace(" ", "[ ._]"), re.IGNORECASE)
         start = grid.keys.index(self.after) + 1 if self.after else 0
         samples = {}
         for at in range(start, len(grid.header)):
@@ -71,14 +71,15 @@ class WideLayout:
         is_flagged = np.zeros(grid.n_rows, dtype=bool)
         for column, start in self.flags.items():
             is_flagged |= grid.rows_where(column, start)
-        kept = grid.take([ids_at, *samples]).take_rows(~is_flagged).blanking(self.gaps)
-        sheet = to_sheet(kept, 0)
+        sheet = to_sheet(grid.take([ids_at, *samples]).blanking(self.gaps), 0)
+        is_flagged = is_flagged[sheet.row_at]
+        flagged = sheet.rows[is_flagged]
+        sheet = sheet.take_rows(~is_flagged)
         if not sheet.columns.isin(sample_ids).any():
             named = {grid.header[at]: name for at, name in samples.items()}
             sheet = replace(sheet, columns=as_names(named[name] for name in sheet.columns))
-        sheet = sheet.noting(f"The values are {self.format}'s {quantity.title}.")
-        if is_flagged.any():
-            flagged = grid.take_rows(is_flagged).cells(ids_at)
+        sheet = sheet.noting(f"Read from the {self.format} table: {quantity.title}.")
+        if len(flagged):
             sheet = sheet.noting(
                 f"Left out, as {self.format} marks them as decoys or contaminants ({len(flagged)}): "
                 f"{listed((name.partition(';')[0] for name in flagged), 20)}."
