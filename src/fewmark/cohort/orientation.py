@@ -37,6 +37,11 @@ def orient(
     if sheet.features_in:
         return Orientation(sheet.features_in, f"the format is {sheet.format}")
     if not sheet.has_ids:
+        if not _has_label(sheet.columns, label) and (sign := sign_of_features_in_rows(sheet.columns)):
+            raise FewmarkError(
+                f"Its column {sign!r} describes features, but no column names them. Put their ids first, "
+                "or give --features-in columns if each row is a sample"
+            )
         return Orientation("columns", "the rows have no names")
     if sample_ids is not None and (axis := _axis_of(sheet, sample_ids, "Sample ids", of_samples=True)):
         return Orientation(OTHER_AXIS[axis], f"the sample ids are in {axis}")
@@ -44,13 +49,17 @@ def orient(
         return Orientation(axis, "the wanted features are there")
     axes: dict[Axis, pd.Index] = {"columns": sheet.columns, "rows": sheet.rows}
     for axis, found in axes.items():
-        if names.find(label, found) if label else names.named_like(found, names.LABELS):
+        if _has_label(found, label):
             return Orientation(axis, f"the label is one of the {axis}")
     if axis := _by_header(sheet):
         return Orientation(axis, f"the ids are headed {sheet.id_header!r}")
     if sign := sign_of_features_in_rows(sheet.columns):
         return Orientation("rows", f"the column {sign!r} describes features")
     return Orientation("rows" if len(sheet.rows) > len(sheet.columns) else "columns", GUESSED)
+
+
+def _has_label(found: pd.Index, label: str | None) -> bool:
+    return bool(names.find(label, found) if label else names.named_like(found, names.LABELS))
 
 
 def _by_header(sheet: Sheet) -> Axis | None:

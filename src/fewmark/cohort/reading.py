@@ -1,7 +1,7 @@
 """Reading one file: a feature table, or a table of annotations."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -149,12 +149,9 @@ def read_feature_file(
         if not keep_unmatched:
             sheet = sheet.take_rows(is_matched)
         table, annotations = _divided(sheet, named, sought, only_wanted)
-        features = feature_names.with_names(table.features, known_names) if known_names else table.features
-        n_named = int((features != table.features).sum())
-        table = replace(table, features=feature_names.as_wanted(features, wanted))
-        require_distinct(table.features, "Features named twice")
+        table, n_named = _named(table, known_names, wanted)
     if n_named:
-        sheet = sheet.noting(f"{n_named} of the {len(features)} features have a name in --feature-names.")
+        sheet = sheet.noting(f"{n_named} of the {table.shape[1]} features have a name in --feature-names.")
     return FeatureFile(
         path=path,
         format=sheet.format,
@@ -198,6 +195,18 @@ def _read_feature_names(settings: InputSettings) -> dict[str, str]:
         )
         require_distinct(table.index, "Ids given twice")
         return feature_names.names_in(table)
+
+
+def _named(table: Table, known: Mapping[str, str], wanted: Collection[str]) -> tuple[Table, int]:
+    """With the features' names beside their ids, and how many of these `known` gave."""
+    features = table.features
+    if known:
+        # Rows such as UNMAPPED are recognised by their bare names.
+        features = feature_names.with_names(features, known).where(is_marker(table), features)
+    n_named = int((features != table.features).sum())
+    features = feature_names.as_wanted(features, wanted)
+    require_distinct(features, "Features named twice")
+    return replace(table, features=features), n_named
 
 
 def _has(sheet: Sheet, name: str) -> bool:

@@ -11,7 +11,8 @@ from fewmark.errors import FewmarkError
 
 Record = Sequence[str]
 HEAD = 200  # how many rows are searched
-_GCT_HEAD = 10
+PROGENESIS_TITLE = re.compile(r"\s*(Normali[sz]ed|Raw) abundance\s*", re.IGNORECASE)
+_TOOL_HEAD = 10
 
 
 def is_comment(record: Record) -> bool:
@@ -20,7 +21,7 @@ def is_comment(record: Record) -> bool:
 
 def from_gct_version(records: Sequence[Record]) -> list[Record]:
     """The rows that are not empty, from GCT's version line on. Without that line there are none."""
-    used = [record for record in records[:_GCT_HEAD] if "".join(record).strip()]
+    used = [record for record in records[:_TOOL_HEAD] if "".join(record).strip()]
     return list(dropwhile(lambda record: record[0].strip() not in ("#1.2", "#1.3"), used))
 
 
@@ -34,8 +35,8 @@ def find_header(records: Sequence[Record]) -> tuple[int, int]:
     content = [at for at, record in enumerate(records) if filled[at] and not is_comment(record)]
     if not content:
         raise FewmarkError("It holds no table")
-    if len(gct := from_gct_version(records)) > 2:
-        return records.index(gct[2]), len(gct[2])  # below the version and the sizes
+    if (known := _header_of_a_tool(records)) is not None:
+        return known, len(records[known])
     most = max(filled[at] for at in content)
     width = mode(len(records[at]) for at in reversed(content) if filled[at] >= min(2, most))
     wide = [
@@ -48,15 +49,26 @@ def find_header(records: Sequence[Record]) -> tuple[int, int]:
     return _first_header([records[at] for at in wide], wide), width
 
 
+def _header_of_a_tool(records: Sequence[Record]) -> int | None:
+    """These tools write rows above their header that could be taken for it."""
+    if len(gct := from_gct_version(records)) > 2:
+        return records.index(gct[2])  # below the version and the sizes
+    is_below_titles = False
+    for at, record in enumerate(records[:_TOOL_HEAD]):
+        if record and record[0].strip():
+            if is_below_titles or key(record[0]) == "alignmentid":  # Progenesis, MS-DIAL
+                return at
+        elif not is_below_titles:
+            is_below_titles = any(map(PROGENESIS_TITLE.fullmatch, record))
+    return None
+
+
 def _spans(comment: Record, width: int) -> bool:
     """Whether a row that starts with # can be the header. Below #SampleID, rows may end early."""
     return len(comment) == width or (len(comment) > width and is_id_header(comment[0]))
 
 
 def _first_header(records: Sequence[Record], positions: Sequence[int]) -> int:
-    for at, record in zip(positions, records, strict=True):
-        if key(record[0]) == "alignmentid":  # MS-DIAL has rows of numbers above its header
-            return at
     for at, record in zip(positions, records, strict=True):
         if is_id_header(record[0]):
             return at

@@ -23,6 +23,7 @@ _DIANN_DESCRIPTIONS = (
     r"Protein (Ids|Names)|First Protein Description|N (All )?(Proteotypic )?Sequences|Proteotypic"
     r"|(Stripped|Modified) Sequence|Precursor Charge"
 )
+_DIANN_QUANTITIES = (Quantity("quantities", f"(?!({_DIANN_DESCRIPTIONS})$).+"),)
 _MZMINE_ADVICE = "MZmine numbers the features anew in each alignment: new samples must be of this same one."
 
 # The first that matches is used.
@@ -53,9 +54,9 @@ WIDE_LAYOUTS = (
         signs=("proteinid", "entryname"),
         ids=("modifiedsequence", "peptidesequence", "protein", "proteinid"),
         quantities=(
-            Quantity("MaxLFQ intensities", f"{_SAMPLE} MaxLFQ Intensity"),
+            Quantity("MaxLFQ intensities", f"{_SAMPLE} Max ?LFQ Intensity"),
             Quantity("razor intensities", f"{_SAMPLE} Razor Intensity"),
-            Quantity("intensities", f"{_SAMPLE}(?<! Unique)(?<! Total)(?<! MaxLFQ)(?<! Razor) Intensity"),
+            Quantity("intensities", f"{_SAMPLE}(?<! Unique)(?<! Total)(?<!LFQ)(?<! Razor) Intensity"),
             Quantity(
                 "spectral counts",
                 f"(?!Combined |Summarized ){_SAMPLE}(?<! Unique)(?<! Total) Spectral Count",
@@ -65,13 +66,10 @@ WIDE_LAYOUTS = (
         flags={"protein": "contam_|rev_"},
     ),
     WideLayout(
-        format="DIA-NN",
-        signs=("proteingroup", "genes"),
-        ids=_DIANN_IDS,
-        quantities=(Quantity("quantities", f"(?!({_DIANN_DESCRIPTIONS})$).+"),),
+        format="DIA-NN", signs=("proteingroup", "genes"), ids=_DIANN_IDS, quantities=_DIANN_QUANTITIES
     ),
     # The matrices of genes have no column of their own, so they are known by the runs' file names.
-    WideLayout(format="DIA-NN", ids=_DIANN_IDS, quantities=(Quantity("quantities", f".+{RAW_FILE}"),)),
+    WideLayout(format="DIA-NN", ids=_DIANN_IDS, quantities=_DIANN_QUANTITIES, ending=RAW_FILE),
     WideLayout(
         format="Spectronaut",
         ids=("egprecursorid",),

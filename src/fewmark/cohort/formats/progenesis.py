@@ -1,22 +1,19 @@
 """Progenesis QI: a title above the header marks where each block of samples starts."""
 
 from fewmark.cohort.formats.grid import Grid, to_sheet
+from fewmark.cohort.formats.header import PROGENESIS_TITLE
 from fewmark.cohort.formats.sheet import Sheet
 from fewmark.cohort.names import key
 
-_TITLES = ("normalisedabundance", "normalizedabundance", "rawabundance")
-
 
 def matches(grid: Grid) -> bool:
-    return any(key(cell) in _TITLES for record in grid.above for cell in record[1:])
+    return any(any(map(PROGENESIS_TITLE.fullmatch, record[1:])) for record in grid.above)
 
 
 def read(grid: Grid) -> Sheet:
-    place = next(
-        at for at, record in enumerate(grid.above) if any(key(cell) in _TITLES for cell in record[1:])
-    )
-    titles, groups = grid.above[place], grid.above[-1]
-    start = next(at for at, cell in enumerate(titles) if key(cell) in _TITLES)
+    titles = next(record for record in grid.above if any(map(PROGENESIS_TITLE.fullmatch, record[1:])))
+    groups = grid.above[-1]
+    start = next(at for at, cell in enumerate(titles) if at and PROGENESIS_TITLE.fullmatch(cell))
     # The block ends at the next title, at the tags, or at the identifications, which have no title.
     ends = [at for at, cell in enumerate(titles) if cell.strip()]
     ends += [at for at, cell in enumerate(groups) if key(cell) == "tags"]

@@ -17,8 +17,8 @@ _ADDITIONS = [
         r"\.(PG|EG)\.[^/\\]+$|:(area|height)$",  # Spectronaut, MZmine 3
         r"[ ._](filtered )?Peak[ ._](area|height)$",  # MZmine 2
         r"^\[\d+\] ?|^X\.\d+\.\.|^datafile:",  # Spectronaut's run number, also as R spells it; MZmine
-        r"[/\\._]?(Aligned(\.\w+)*|accepted_hits)\.bam$",  # STAR and TopHat, after a prefix or a folder
-        r"^.*[/\\]",
+        r"[/\\._]?(Aligned(\.\w+)*|accepted_hits)(?=\.bam$)",  # STAR and TopHat, after a prefix or a folder
+        r"^.*[/\\](?=[^/\\]+\.[a-z][^/\\]*$)|^([a-z]:)?[/\\](.*[/\\])?",  # a folder, but not as in 1204/19
         rf"({RAW_FILE}|\.(bam|sam|cram|fastq|fq))(\.gz|\.dia)?$",
         r"([._](sorted|sort|markdup|dedup|rmdup))+$",
     )

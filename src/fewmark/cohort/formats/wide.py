@@ -34,6 +34,7 @@ class WideLayout:
     ids: tuple[str, ...]  # the first of these that it has names the features
     quantities: tuple[Quantity, ...]  # the first that has values is read
     after: str | None = None  # samples come after this column
+    ending: str = ""  # a pattern that most samples' names must end in
     flags: Mapping[str, str] = field(
         default_factory=dict
     )  # column: how a decoy's or contaminant's cell starts
@@ -43,7 +44,9 @@ class WideLayout:
     def matches(self, grid: Grid) -> bool:
         if not grid.has(*self.signs) or grid.first_of(self.ids) is None:
             return False
-        return any(self._samples(grid, quantity) for quantity in self.quantities)
+        samples = [name for quantity in self.quantities for name in self._samples(grid, quantity).values()]
+        n_fitting = sum(bool(re.search(f"{self.ending}$", name, re.IGNORECASE)) for name in samples)
+        return n_fitting > len(samples) / 2
 
     def read(self, grid: Grid, sample_ids: Collection[str]) -> Sheet:
         present = [quantity for quantity in self.quantities if self._samples(grid, quantity)]
