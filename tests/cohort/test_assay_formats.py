@@ -73,7 +73,8 @@ TOOLS = {
     "Spectronaut long": (
         "intensities",
         "R.FileName | PG.ProteinGroups | PG.Quantity | EG.IsDecoy / a | P1 | 1 | False / "
-        "a | P1 | 1 | False / b | P2 | 4 | False / a | P2 | 3 | False / b | P1 | 2 | False / b | X | 9 | True",
+        "a | P1 | 1 | False / b | P2 | 4 | False / a | P2 | 3 | False / b | P1 | 2 | False / "
+        "b | X | 9 | True",
     ),
     "MZmine": (
         "intensities",
@@ -87,7 +88,8 @@ TOOLS = {
     ),
     "featureCounts": (
         "abundances",
-        '# Program:featureCounts v2.0.1; Command:"featureCounts" "-a" / Geneid | Chr | Start | End | Strand | '
+        '# Program:featureCounts v2.0.1; Command:"featureCounts" "-a" / "
+        "Geneid | Chr | Start | End | Strand | '
         "Length | gene_name | out/a/Aligned.sortedByCoord.out.bam | out/b.markdup.sorted.bam / "
         "P1 | 1;1 | 5;9 | 7;12 | +;+ | 7 | 7 | 1 | 2 / P2 | 2 | 5 | 9 | - | 5 | G | 3 | 4",
     ),
@@ -298,7 +300,8 @@ def test_a_study_s_own_control_group_is_no_olink_control(write):
             "are no samples. Expected is one row",
         ),
         (
-            " | Class | x | y /  | Injection order | 1 | 2 / Alignment ID | MS/MS spectrum | a | b / 0 | | 1 | 2",
+            " | Class | x | y /  | Injection order | 1 | 2 / "
+            "Alignment ID | MS/MS spectrum | a | b / 0 | | 1 | 2",
             "MS-DIAL",
         ),
         ("sample_id | protein | value / a | P1 | 1 / a | P2 | 2", "twice: 'a'. Expected is one row"),
