@@ -88,8 +88,8 @@ TOOLS = {
     ),
     "featureCounts": (
         "abundances",
-        '# Program:featureCounts v2.0.1; Command:"featureCounts" "-a" / "
-        "Geneid | Chr | Start | End | Strand | '
+        '# Program:featureCounts v2.0.1; Command:"featureCounts" "-a" / '
+        "Geneid | Chr | Start | End | Strand | "
         "Length | gene_name | out/a/Aligned.sortedByCoord.out.bam | out/b.markdup.sorted.bam / "
         "P1 | 1;1 | 5;9 | 7;12 | +;+ | 7 | 7 | 1 | 2 / P2 | 2 | 5 | 9 | - | 5 | G | 3 | 4",
     ),

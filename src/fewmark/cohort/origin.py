@@ -4,27 +4,29 @@ pandas hands `attrs` on through any arithmetic. So each sample's total is kept t
 only while the totals are unchanged.
 """
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+
+from fewmark.cohort.table import Holds, TableLike
 
 _KEY = "fewmark"
 
 
 class Origin(NamedTuple):
-    whole: pd.DataFrame  # with the columns, such as UNCLASSIFIED, that `read_table` left out
-    holds: Literal["unknown", "abundances", "intensities", "measurements"]
+    whole: TableLike  # with the columns, such as UNCLASSIFIED, that `read_table` left out
+    holds: Holds
 
 
-def remember(frame: pd.DataFrame, left_out: pd.DataFrame, holds: str) -> None:
+def remember(frame: pd.DataFrame, left_out: pd.DataFrame, holds: Holds) -> None:
     """Plain types only, as pandas copies and compares `attrs`, and saves them as JSON."""
     frame.attrs[_KEY] = {"holds": holds, "totals": _totals(frame).to_dict(), "left_out": left_out.to_dict()}
 
 
-def origin_of(frame: pd.DataFrame) -> Origin:
-    """Rows may have been chosen, and rows and columns reordered. Any other frame comes back as it is."""
-    kept = frame.attrs.get(_KEY)
+def origin_of(frame: TableLike) -> Origin:
+    """Rows may have been chosen, and rows and columns reordered. Any other table comes back as it is."""
+    kept = frame.attrs.get(_KEY) if isinstance(frame, pd.DataFrame) else None
     if kept is None:
         return Origin(frame, "unknown")
     totals = pd.Series(kept["totals"], dtype=float).reindex(frame.index)
