@@ -127,12 +127,18 @@ TOOLS = {
         "SampleId | SampleType | Age / a | Sample | 50 | | 1 | 3 | 9 / b | Sample | 60 | | 2 | 4 | 9 / "
         "c | Buffer | | | 5 | 5 | 9",
     ),
+    "SomaScan saved from R": (
+        "measurements",
+        "SlideId,SampleId,SampleType,NormScale_20,seq.1000.1,seq.1000.2 / 7,a,Sample,0.9,1,3 / "
+        "7,b,Sample,1.1,2,4 / 7,c,QC,1,5,5 / 8,c,QC,1,6,6",
+    ),
     "an unknown tool": (
         "unknown",
         "compound | m/z | RT [min] | Length | p-value | a | b / P1 | 9.5 | 1.5 | 9 | 0.1 | 1 | 2 / "
         "P2 | 8.5 | 2.5 | 9 | 0.2 | 3 | 4",
     ),
 }
+SEQ_IDS = {"seq.1000.1": "P1", "seq.1000.2": "P2"}
 VALUES = {"P1": {"a": 1, "b": 2}, "P2": {"a": 3, "b": 4}}
 
 
@@ -155,13 +161,13 @@ def labels(write):
 def test_only_the_samples_values_are_read_and_plain_ids_match(file_of, labels, tool):
     study = read_study(file_of(tool), InputSettings(samples=labels))
     (assay,) = study.assays
-    assert assay.table.to_frame().to_dict() == VALUES
+    assert assay.table.to_frame().rename(columns=SEQ_IDS).to_dict() == VALUES
     assert (assay.holds, study.left_out) == (TOOLS[tool][0], {})
 
 
 @pytest.mark.parametrize("tool", TOOLS)
 def test_the_same_values_come_without_a_sample_table(file_of, tool):
-    table = read_table(file_of(tool))
+    table = read_table(file_of(tool)).rename(columns=SEQ_IDS)
     assert (list(table), table.to_numpy().tolist()) == (["P1", "P2"], [[1, 3], [2, 4]])
 
 
@@ -263,6 +269,22 @@ def test_maxquant_s_channels_are_read_by_experiment(write):
         "P1 | 3 | 1 | 2 | 9 | 9"
     )
     assert read_table(write(text)).to_dict() == {"P1": {"1 x": 1, "1 y": 2}}
+
+
+def test_proteome_discoverer_s_normalized_abundances_are_read(write):
+    text = (
+        "Accession | # PSMs | Abundance: F1: Sample | Abundances (Normalized): F1: Sample | Contaminant / "
+        "P1 | 9 | 8 | 1 | FALSE / X | 9 | 8 | 5 | TRUE"
+    )
+    assert read_table(write(text)).to_dict() == {"P1": {"F1: Sample": 1}}
+
+
+def test_olink_s_parquet_brings_its_subjects(tmp_path):
+    long = pd.DataFrame({"SampleID": [*"abab"], "Assay": ["P1", "P1", "P2", "P2"], "NPX": [1.0, 2, 3, 4]})
+    long.assign(Subject=[7, 8, 7, 8], LOD=[1, 1, 2, 2]).to_parquet(tmp_path / "t.parquet")
+    file = read_feature_file(tmp_path / "t.parquet", InputSettings())
+    assert file.table.to_frame().to_dict() == VALUES
+    assert file.annotations.to_dict() == {"Subject": {"a": "7", "b": "8"}}
 
 
 def test_intensities_that_were_logged_are_measurements(write):

@@ -55,7 +55,7 @@ def as_wanted(features: pd.Index, wanted: Collection[str]) -> pd.Index:
     >>> list(as_wanted(pd.Index(["Otu1", "Otu2"]), ["Otu1 :: Blautia"]))
     ['Otu1 :: Blautia', 'Otu2']
     """
-    if not any(JOINT in name for name in (*wanted, *features)):
+    if JOINT not in "\n".join([*wanted, *features.tolist()]):
         return features
     by_id = {id_of(name): name for name in wanted}
     matched = []

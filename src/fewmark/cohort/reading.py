@@ -200,6 +200,8 @@ def _read_feature_names(settings: InputSettings) -> dict[str, str]:
 def _named(table: Table, known: Mapping[str, str], wanted: Collection[str]) -> tuple[Table, int]:
     """With the features' names beside their ids, and how many of these `known` gave."""
     features = table.features
+    if not known and not len(wanted):
+        return table, 0
     if known:
         # Rows such as UNMAPPED are recognised by their bare names.
         features = feature_names.with_names(features, known).where(is_marker(table), features)

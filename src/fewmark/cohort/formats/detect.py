@@ -72,7 +72,7 @@ def read_features(
     if isinstance(content, Sheet):
         return _by_row_names(content, path, rank, wanted)
     refuse_other_files(content)
-    if mothur.is_header(content.header):
+    if mothur.matches(content):
         return mothur.read(content, rank)
     if bracken.matches(content):
         return bracken.read(content, stem(path))
@@ -101,6 +101,8 @@ def _of_an_assay(grid: Grid, wanted: Collection[str], sample_ids: Collection[str
         return olink.read_long(grid, wanted)
     if olink.is_wide(grid):
         return olink.read_wide(grid, wanted)
+    if somascan.is_table(grid):
+        return somascan.read_table(grid)
     if spectronaut.matches(grid):
         return spectronaut.read(grid)
     if progenesis.matches(grid):
@@ -119,8 +121,9 @@ def _plain_sheet(grid: Grid, data_names: Collection[str] | None) -> Sheet:
         return metaboanalyst.read_class_row(grid)
     if metaboanalyst.has_class_column(grid):
         return metaboanalyst.read_class_column(grid)
-    ids_at = next((at for at, name in enumerate(grid.header) if humann.ID_HEADER.match(name)), None)
-    return to_sheet(grid, find_ids(grid, data_names) if ids_at is None else ids_at)
+    if header := next(filter(humann.ID_HEADER.match, grid.header), None):
+        return to_sheet(grid, grid.header.index(header))
+    return to_sheet(grid, find_ids(grid, data_names))
 
 
 def _by_row_names(sheet: Sheet, path: Path, rank: str | None, wanted: Collection[str]) -> Sheet:

@@ -36,7 +36,7 @@ class Grid:
 
     @cached_property
     def _positions(self) -> dict[str, int]:
-        return {key: at for at, key in reversed(list(enumerate(self.keys)))}
+        return dict(zip(reversed(self.keys), reversed(range(len(self.keys))), strict=True))  # the first wins
 
     @property
     def n_rows(self) -> int:

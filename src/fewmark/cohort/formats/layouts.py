@@ -90,6 +90,15 @@ WIDE_LAYOUTS = (
         gaps=("Filtered",),
     ),
     WideLayout(
+        format="Proteome Discoverer",
+        ids=("accession",),
+        quantities=(
+            Quantity("normalized abundances", r"Abundances +\(?Normalized\)?:? +(?P<sample>F\d+\W.+)"),
+            Quantity("abundances", r"Abundance:? +(?P<sample>F\d+\W.+)"),
+        ),
+        flags={"contaminant": "true"},
+    ),
+    WideLayout(
         format="MZmine",
         ids=("rowid", "rowmz"),
         quantities=(Quantity("peak areas", ".+ Peak area"), Quantity("peak heights", ".+ Peak height")),

@@ -28,9 +28,10 @@ def is_profile_header(header: Sequence[str]) -> bool:
 
 def matches(sheet: Sheet) -> bool:
     """Whether it has its clades in rows."""
-    if any(map(_LINEAGE.match, sheet.rows)):
+    names = [name for name in sheet.rows.tolist() if "__" in name]
+    if any(map(_LINEAGE.match, names)):
         return True
-    if not any(map(_GTDB_LINEAGE.match, sheet.rows)):
+    if not any(map(_GTDB_LINEAGE.match, names)):
         return False
     return sheet.id_header.lstrip("#") == "clade_name" or _repeats_reads(sheet)
 

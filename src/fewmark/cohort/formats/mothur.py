@@ -14,8 +14,11 @@ _COUNTS = ("numotus", "numasvs", "numphylos")
 
 
 def is_header(header: Sequence[str]) -> bool:
-    keys = set(map(key, header))
-    return {"label", "group"} <= keys and not keys.isdisjoint(_COUNTS)
+    return [key(name) for name in header[:2]] == ["label", "group"] and key("".join(header[2:3])) in _COUNTS
+
+
+def matches(grid: Grid) -> bool:
+    return grid.has("label", "group") and grid.first_of(_COUNTS) is not None
 
 
 def read(grid: Grid, rank: str | None) -> Sheet:

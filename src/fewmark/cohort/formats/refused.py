@@ -10,6 +10,9 @@ EXPECTED = "Expected is one row per sample and one column per feature, or the re
 _BY_COLUMNS = {
     ("run", "precursorid", "proteingroup"): "It is DIA-NN's main report; give its report.pg_matrix.tsv",
     ("rawfile", "sequence", "charge"): "It lists MaxQuant's identifications; give its proteinGroups.txt",
+    ("localizationprob", "sequencewindow"): (
+        f"It is MaxQuant's table of sites; keep only an id and the samples' intensities. {EXPECTED}"
+    ),
     ("spectrum", "peptide", "charge"): "It lists FragPipe's spectra; give its combined_protein.tsv",
     ("alignmentid", "msmsspectrum"): (
         f"It is an MS-DIAL alignment; keep only its ids and the samples' columns. {EXPECTED}"

@@ -3,14 +3,18 @@
 import io
 import re
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from fewmark.cohort.formats.extra import as_annotations, library
+from fewmark.cohort.formats.grid import Grid, to_sheet
 from fewmark.cohort.formats.sheet import Sheet
 from fewmark.errors import FewmarkError, listed
 
+FORMAT = "SomaScan"
+_SEQ_ID = re.compile(r"(seq[._]|X)?\d{4,5}[._-]\d{1,3}(_\d+)?")
 _START = re.compile(rb'[\r\n]"?\^TABLE_BEGIN')
 _CONTROL_SAMPLES = ("calibrator", "qc", "buffer", "blank")
 _CONTROL_REAGENTS = ("hybridization control elution", "non-biotin", "non-cleavable", "spuriomer")
@@ -20,26 +24,47 @@ def matches(content: bytes) -> bool:
     return b"^HEADER" in content[:1000] and bool(_START.search(content))
 
 
+def is_table(grid: Grid) -> bool:
+    """An ADAT that was saved again as a plain table, with columns such as seq.10000.28."""
+    has_own_column = grid.first_of(("hybcontrolnormscale", "slideid", "rowcheck")) is not None
+    return has_own_column and grid.has("sampleid") and any(map(_SEQ_ID.fullmatch, grid.header))
+
+
+def read_table(grid: Grid) -> Sheet:
+    sheet = to_sheet(grid, grid.first_of(("sampleid",)))
+    is_reagent = np.array([bool(_SEQ_ID.fullmatch(name)) for name in sheet.columns])
+    about = sheet.take_columns(~is_reagent)
+    annotations = pd.DataFrame(about.text(), about.rows, about.columns, dtype=object)
+    return _of_the_study(sheet.take_columns(is_reagent), annotations)
+
+
 def read(content: bytes) -> Sheet:
     """`content` is UTF-8."""
     values, samples, reagents = _parse(content)
     if "SampleId" not in samples or "SeqId" not in reagents:
         raise FewmarkError("It is an ADAT file without SampleId or SeqId")
-    annotations = as_annotations(samples.set_index("SampleId")).dropna(axis=1, how="all")
-    sheet = Sheet.of(values, samples["SampleId"], reagents["SeqId"], format="", annotations=annotations)
-    if "SampleType" in samples:
-        is_control = samples["SampleType"].str.casefold().isin(_CONTROL_SAMPLES).to_numpy()
-        if is_control.any():
-            kinds = listed(samples["SampleType"][is_control].unique())
-            note = f"Left out, as their SampleType is {kinds}: {is_control.sum()} samples."
-            sheet = sheet.take_rows(~is_control).noting(note)
+    sheet = Sheet.of(values, samples["SampleId"], reagents["SeqId"], format=FORMAT)
     if "Type" in reagents:
         is_control = reagents["Type"].str.casefold().isin(_CONTROL_REAGENTS).to_numpy()
         if is_control.any():
             names = listed(sheet.columns[is_control], 20)
             note = f"Left out, as SomaScan marks them as control reagents ({is_control.sum()}): {names}."
             sheet = sheet.take_columns(~is_control).noting(note)
-    return sheet.known_as("SomaScan", "columns", "measurements")
+    return _of_the_study(sheet, as_annotations(samples.set_index("SampleId")))
+
+
+def _of_the_study(sheet: Sheet, annotations: pd.DataFrame) -> Sheet:
+    """Without the samples that the laboratory adds to each plate."""
+    if "SampleType" in annotations:
+        kinds = annotations["SampleType"].fillna("")
+        is_control = kinds.str.casefold().isin(_CONTROL_SAMPLES).to_numpy()
+        if is_control.any():
+            found = listed(kinds[is_control].unique())
+            note = f"Left out, as their SampleType is {found}: {is_control.sum()} samples."
+            sheet = sheet.take_rows(~is_control).noting(note)
+            annotations = annotations[~is_control]
+    sheet = replace(sheet, annotations=annotations.dropna(axis=1, how="all"))
+    return sheet.known_as(FORMAT, "columns", "measurements")
 
 
 def _parse(content: bytes) -> tuple[np.ndarray, pd.DataFrame, pd.DataFrame]:
