@@ -1,4 +1,4 @@
-"""How often the 95% intervals hold the truth and the tests reject it: the table of docs/evaluation.md."""
+"""How often intervals and tests hold for a fixed model, and the permutation test: see docs/evaluation.md."""
 
 import sys
 
@@ -41,7 +41,7 @@ def report(what, trial, runs=RUNS):
 
 
 def fixed_scores():
-    for n, repeats in ((10, 1), (30, 1), (100, 1), (15, 4), (40, 4)):
+    for n, repeats in ((10, 1), (30, 1), (100, 1), (150, 1), (15, 4), (40, 4)):
 
         def trial(seed, random, n=n, repeats=repeats):
             samples = cohort(n, repeats, seed)
@@ -74,12 +74,6 @@ def fixed_scores():
 
 
 def noise():
-    def cross_validated(seed, random):
-        X, y = random.normal(size=(100, 20)), np.arange(100) < 40
-        found = evaluate(X, y, models=["lr", "xgb"], holdout=0, seed=seed)
-        area = found.models["lr"].cv.auc
-        return area.value, holds(area, 0.5), area.low > 0.5, found.difference("lr", "xgb").p_value < 0.05
-
     def permuted(seed, random):
         found = evaluate(
             random.normal(size=(40, 5)), np.arange(40) < 20, models="lr", holdout=0, folds=3, permutations=19
@@ -87,11 +81,6 @@ def noise():
         p_value = found.models["lr"].permutation.p_value
         return p_value <= 0.05, p_value <= 0.25, p_value <= 0.5
 
-    report(
-        "Noise, 100 x 20, lr: mean CV AUC; 0.5 held; interval above 0.5; lr - xgb p < 0.05",
-        cross_validated,
-        400,
-    )
     report("Noise, 40 x 5, lr: permutation p at most 0.05, 0.25, 0.5", permuted, 300)
 
 

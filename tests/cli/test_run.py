@@ -51,7 +51,7 @@ def test_the_demo_finds_its_planted_markers(fewmark):
 def test_the_files_of_a_run_agree_with_each_other(fewmark, cohort):
     assert fewmark(*QUICK).status == 0
     table = pd.read_csv("out/predictions.tsv", sep="\t", index_col=0)
-    for stage, key in (("development", "auc_{}"), ("holdout", "holdout_{}_auc")):
+    for stage, key in (("development", "auc_{}_pooled"), ("holdout", "holdout_{}_auc")):
         rows = table[table["set"] == stage]
         for model in ("signature", "lr"):
             assert roc_auc_score(rows["label"], rows[f"{model}_probability"]) == pytest.approx(

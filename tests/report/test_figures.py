@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from sklearn.metrics import auc
+from sklearn.metrics import auc, roc_auc_score
 
 from fewmark import FewmarkError
 from fewmark.report import figures
@@ -35,6 +35,14 @@ def test_roc_curves_enclose_their_auc(result, full):
     for stage in ("cv", "holdout"):
         curve = trace(full[f"roc/{stage}"], "Logistic regression")
         expected = getattr(result("full").models["lr"], stage).auc.value
+        if stage == "cv":
+            found, is_judged = result("full"), np.array(result("full").samples.sets) == "development"
+            columns = (
+                np.array(one, dtype=float)[is_judged]
+                for one in (found.samples.labels, found.models["lr"].aligned)
+            )
+            assert auc(curve.x, curve.y) == pytest.approx(expected, abs=0.01)
+            expected = roc_auc_score(*columns)
         assert auc(curve.x, curve.y) == pytest.approx(expected, abs=1e-5)
 
 

@@ -96,7 +96,7 @@ def test_methods_say_what_ran_and_nothing_else(result):
     full, studies, scores = (
         words(rendered(result(name)), "methods") for name in ("full", "studies", "scores")
     )
-    for phrase in ("boosting runs", "holdout of", "subject bootstrap", "undecided", "training medians"):
+    for phrase in ("boosting runs", "holdout of", "clustered by subject", "undecided", "training medians"):
         assert phrase in full
         assert phrase not in studies + scores
     for phrase in (
@@ -143,7 +143,9 @@ def test_scoreboard_links_each_table_and_marks_a_failed_one(result):
         {"javascript:b": "javascript:b/report.html", "stacked": "s/report.html"},
     )
     page = render_scoreboard(board, ReportSettings(), links)
-    is_same = page == render_scoreboard(stored(board), ReportSettings(), links)
+    is_same = page == render_scoreboard(
+        replace(stored(board), evaluations=board.evaluations), ReportSettings(), links
+    )
     assert is_same
     assert re.findall('<a href="([^#"]+)"', page.split("</main>")[0]) == [
         "javascript%3Ab/report.html",

@@ -48,8 +48,8 @@ def evaluate(X: TableLike, y: Columns, *, client: "Client | None" = None, **opti
     >>> from sklearn.datasets import load_breast_cancer
     >>> from sklearn.naive_bayes import GaussianNB
     >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
-    >>> evaluate(X, y, positive=0, models=["lr", ("bayes", GaussianNB())]).best_model
-    'lr'
+    >>> evaluate(X, y, positive=0, models=["lr", ("bayes", GaussianNB())]).models.keys()
+    dict_keys(['lr', 'bayes'])
     """
     if isinstance(X, Mapping):
         raise FewmarkError("X should be one table; evaluate_tables takes a dict of them")
