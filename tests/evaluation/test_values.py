@@ -1,5 +1,6 @@
 """Figures of an evaluation, each against its own definition."""
 
+import statistics
 from collections import Counter
 from itertools import combinations
 
@@ -14,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fewmark import JuryClassifier, evaluate, evaluate_scores
+from fewmark import JuryClassifier, evaluate, evaluate_scores, evaluate_tables
 
 
 @pytest.fixture(scope="module")
@@ -99,3 +100,66 @@ def test_experts_differ_by_at_least_the_diversity_asked_for(simulate):
         return [len(a ^ b) / len(a | b) for a, b in combinations(signed, 2)]
 
     assert min(distances(0)) < 0.3 <= min(distances(0.3))
+
+
+def test_a_permutation_that_ties_counts_against_the_model_and_repeats_give_their_spread(simulate):
+    X, y = simulate(n=12, shift=0.5)
+    model = evaluate(X, y, models="lr", holdout=0, folds=3, permutations=30, repeats=4).models["lr"]
+    null = np.array(model.permutation.null_aucs)
+    assert (null == model.cv.auc.value).any()
+    assert model.permutation.p_value == (1 + np.sum(null >= model.cv.auc.value)) / 31
+    assert model.repeats.std == pytest.approx(statistics.stdev(model.repeats.aucs))
+    assert model.repeats.std > 0
+
+
+def test_the_rows_of_the_transfer_matrix_are_the_studies_trained_on(simulate):
+    X, y = simulate(n=300, shift=0)
+    is_b = np.arange(300) >= 150
+    X["f0"] += 3 * y * ~is_b
+    X["f1"] += np.where(is_b, 6, 0) * y
+    X["f0"] += 1.5 * y * is_b
+    matrix = (
+        evaluate(X, y, leave_out=np.where(is_b, "b", "a"), models="lr", holdout=0)
+        .leave_out.models["lr"]
+        .matrix
+    )
+    for trained, rows in enumerate((~is_b, is_b)):
+        model = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced")).fit(
+            X[rows], y[rows]
+        )
+        expected = roc_auc_score(y[~rows], model.decision_function(X[~rows]))
+        assert matrix[trained][1 - trained].value == pytest.approx(expected, abs=1e-3)
+    assert abs(matrix[0][1].value - matrix[1][0].value) > 0.01
+
+
+def test_the_scoreboard_repeats_its_tables_figures(simulate):
+    X, y = simulate(n=300)
+    board = evaluate_tables({"a": X, "b": X[["f0"]]}, y, models="lr", stack=False)
+    for row in board.records():
+        flat = board.evaluations[row["evaluator"]].to_dict()
+        assert flat["lr_sensitivity_at_95spec"] > flat["lr_sensitivity_at_99spec"]
+        assert row["sens_at_95spec"] == flat["lr_sensitivity_at_95spec"]
+        assert row["sens_at_100spec"] == flat["lr_sensitivity_at_100spec"]
+        assert row["holdout_sens_100spec"] == flat["holdout_lr_sensitivity_at_100spec"]
+        assert (row["sensitivity"], row["specificity"]) == (
+            flat["lr_locked_sensitivity"],
+            flat["lr_locked_specificity"],
+        )
+
+
+def test_a_features_share_is_that_of_the_folds_that_chose_it(simulate):
+    found = evaluate(*simulate(p=400, shift=0), models="signature", folds=2, calibration_folds=0)
+    chosen = [set(member.coefficients) for member in found.signature_result.fold_signatures]
+    shares = {one.feature: one.fold_share for one in found.signature_result.features}
+    assert shares == {name: np.mean([name in fold for fold in chosen]) for name in shares}
+    assert min(shares.values()) == 0
+
+
+def test_the_cross_validated_band_is_wider_than_that_of_fixed_scores(simulate):
+    X, y = simulate(n=400, shift=0)
+    found = evaluate(X, y, models="lr", holdout=0).models["lr"]
+    fixed = evaluate_scores(found.aligned, y.to_numpy()).models["score"]
+    ours, plain = (
+        np.subtract(one.cv.roc.band_high, one.cv.roc.band_low)[20:40].mean() for one in (found, fixed)
+    )
+    assert ours / plain == pytest.approx(1.85**0.5, rel=0.05)
