@@ -71,6 +71,7 @@ def test_covariates_and_stage_are_no_confounders_but_a_batch_of_controls_is(simu
         },
         X.index,
     )
+    annotations.loc[y.idxmin(), "stage"] = 1
     found = evaluate(X.assign(leak=y), y, annotations=annotations, covariates={"age": X["f0"]}, models="lr")
     assert [one.column for one in found.confounders] == ["batch"]
     assert list(texts(found))[:2] == ["perfect_feature", "confounder"]
@@ -93,9 +94,8 @@ def test_the_terminal_gives_the_locked_sensitivity_and_the_gain_over_covariates(
     printed, flat = capsys.readouterr().out, found.to_dict()
     locked = flat["holdout_signature_locked_sensitivity_at_90spec"]
     assert f"90% specificity, on the holdout: sensitivity {locked:.3f}" in printed
-    assert (
-        f"(age), in cross-validation: AUC {flat['auc_delta_signature_covariates_covariates']:.3f}" in printed
-    )
+    gain = flat["auc_delta_signature_covariates_covariates"]
+    assert f"(age), in cross-validation: a gain in AUC of {gain:.3f}" in printed
 
 
 def test_several_tables_keep_their_cautions(simulate, capsys, tmp_path):

@@ -122,7 +122,7 @@ def _answers(evaluation: "Evaluation") -> Iterator[str]:
         if gain := evaluation.difference(COMBINED, COVARIATES, stage):
             tested = "" if gain.p_value is None else f", p = {gain.p_value:.2g}"
             yield (
-                f"Adds to the covariates ({', '.join(evaluation.covariates)}), {place}: AUC "
+                f"Adds to the covariates ({', '.join(evaluation.covariates)}), {place}: a gain in AUC of "
                 f"{_explained(gain.estimate)}{tested}, on {gain.n_samples} samples"
             )
 

@@ -71,8 +71,9 @@ def _one_of_each(cohort: Cohort[Binary]) -> Positions:
 
 
 def _only_cases_have(column: pd.Series, is_case: Flags) -> bool:
-    """Such as a stage, which follows from the diagnosis."""
-    return bool(as_levels(column)[~is_case].str.casefold().isin(_NOT_APPLICABLE).all())
+    """Such as a stage, which follows from the diagnosis. A stray control may have one too."""
+    is_known = ~as_levels(column).str.casefold().isin(_NOT_APPLICABLE).to_numpy()
+    return bool(10 * is_known[~is_case].mean() <= is_known[is_case].mean())
 
 
 def _only_marks(column: pd.Series, healthy: Flags) -> bool:
