@@ -7,7 +7,6 @@ from fewmark.metrics.estimate import ALPHA, ONE_CLASS, Estimate, Floats, Z
 from fewmark.metrics.pairs import Pairs
 
 FEW_SUBJECTS = 150
-WITHIN_FOLDS = "score interval within folds"
 NO_PAIR = "no fold has both a case and a control"
 _PRIOR_SUBJECTS = 5
 _TRUE_AUCS = np.linspace(0, 1, 10_001)
@@ -19,15 +18,14 @@ def auc_estimate(samples: JudgedRows, scores: Floats) -> tuple[Estimate, str | N
     value = pairs.auc
     if value is None:
         return Estimate.undefined(NO_PAIR if samples.has_both_classes else ONE_CLASS), None
-    if samples.folds is not None:
-        return Estimate(value, *_score_interval(samples, pairs, value)), WITHIN_FOLDS
-    low, high = np.quantile(auc_draws(samples, scores), [ALPHA / 2, 1 - ALPHA / 2]).tolist()
-    method = "patient-clustered bootstrap" if samples.has_repeats else "sample-level bootstrap"
+    unit = "patient-clustered" if samples.has_repeats else "sample-level"
     # Percentiles are too narrow on few subjects, and have no width at all where the classes do not overlap.
-    if min(samples.n_subjects) < FEW_SUBJECTS or low == high:
-        least, most = _score_interval(samples, pairs, value)
-        low, high, method = min(low, least), max(high, most), f"{method}, widened to the score interval"
-    return Estimate(value, low, high), method
+    if samples.folds is None and min(samples.n_subjects) >= FEW_SUBJECTS:
+        low, high = np.quantile(auc_draws(samples, scores), [ALPHA / 2, 1 - ALPHA / 2]).tolist()
+        if low < high:
+            return Estimate(value, low, high), f"{unit} bootstrap"
+    where = "" if samples.folds is None else " within folds"
+    return Estimate(value, *_score_interval(samples, pairs, value)), f"{unit} score interval{where}"
 
 
 def auc_variance(samples: JudgedRows, influences: Floats) -> float:

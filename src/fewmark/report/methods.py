@@ -205,15 +205,12 @@ def _statistics(context: Context) -> Iterator[str]:
         )
     elif context.is_trained:
         yield "Cross-validated metrics pool the out-of-fold predictions; the best model was chosen on them."
-    stages = {stage: context.judged(stage)[lead.name] for stage in context.stages}
-    methods = [
-        f"{context.stage_title(stage).lower()}: {one.auc_method}"
-        for stage, one in stages.items()
-        if one.auc_method and not one.pooled_auc
-    ]
-    if methods:
-        which = "The holdout’s 95% interval comes" if lead.cv.pooled_auc else "95% intervals of the AUC come"
-        yield f"{which} from 1,000 stratified bootstrap draws ({'; '.join(methods)})."
+    for stage in context.stages:
+        judged = context.judged(stage)[lead.name]
+        if judged.auc_method and not judged.pooled_auc:
+            draws = ", with 1,000 stratified draws" if "bootstrap" in judged.auc_method else ""
+            place = context.stage_title(stage).lower()
+            yield f"The AUC’s 95% interval ({place}) came from a {judged.auc_method}{draws}."
     is_repeated = evaluation.cohort.labelled.subjects < evaluation.cohort.labelled.samples
     allowance = ", on an effective sample size that allows for repeated samples" if is_repeated else ""
     yield f"Proportions have Clopper-Pearson intervals{allowance}."
