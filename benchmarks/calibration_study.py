@@ -29,7 +29,7 @@ MODELS = ("signature", "ridge", "xgb")
 N_FEATURES, N_INFORMATIVE, N_NEW = 20, 5, 4000
 BEST_AUCS = {"none": 0.5, "weak": 0.75, "strong": 0.95}
 SAME_SUBJECT = 0.7  # the correlation of a subject's samples
-RUNS = 30
+RUNS = 36
 
 
 class Condition(NamedTuple):
