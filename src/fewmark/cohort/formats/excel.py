@@ -11,6 +11,7 @@ import pyarrow as pa
 from fewmark.cohort.formats.grid import Grid, aligned
 from fewmark.cohort.formats.header import HEAD, find_header
 from fewmark.cohort.formats.limits import check_size
+from fewmark.cohort.merged_cells import fill_merged
 from fewmark.errors import FewmarkError
 
 
@@ -39,6 +40,8 @@ def _records(sheet: Any) -> list[list[str]]:
         rows.append(["" if cell is None else str(cell) for cell in row])
         widest = max(widest, len(row))
         check_size(cells=len(rows) * widest)
+    with sheet._get_source() as xml:
+        fill_merged(rows, xml)
     columns = [column for column in zip_longest(*rows, fillvalue="") if any(column)]
     return [list(row) for row in zip(*columns, strict=True)]
 
