@@ -33,6 +33,8 @@ def parse_columns(columns: Sequence[pa.ChunkedArray], n_rows: int, *, commas_are
     if _points_may_group_thousands(columns, points.values):
         return _parse(columns, n_rows, commas=True)  # so that they are words, and refused
     with_words = [columns[position] for position in np.flatnonzero(points.words.any(axis=0)).tolist()]
+    # Beside whole numbers in the hundreds, 1,234 is as likely a thousand, whatever separates the columns.
+    commas_are_likely = commas_are_likely and not (with_words and (np.abs(points.values) >= 100).any())
     if not any(_shows_decimal_commas(column, commas_are_likely) for column in with_words):
         return points
     commas = _parse(columns, n_rows, commas=True)
