@@ -13,6 +13,7 @@ from fewmark import Evaluation, Signature, SignatureClassifier, load_results
 from fewmark.api.demo import simulated_microbiome
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
+FORMAT_2 = STORED.with_name("format-2")
 COUNTS, SAMPLES = simulated_microbiome(120, 90, seed=2)
 FRACTIONS = COUNTS.div(COUNTS.sum(axis=1), axis=0)
 TABLES = {
@@ -61,10 +62,11 @@ def test_order_orientation_and_extra_features_do_not_matter(predict, kind):
         pd.testing.assert_frame_equal(predict(kind, changed)[0], predict(kind, table)[0])
 
 
-def test_an_absent_feature_is_zero_only_among_abundances(predict):
-    found, said = predict("counts", COUNTS.drop(columns="taxon_011"))
+def test_an_absent_feature_is_zero_only_where_that_is_plausible(predict):
+    found, said = predict("counts", COUNTS[:2].drop(columns="taxon_011"))
     assert "taken as 0: 'taxon_011'" in said
-    pd.testing.assert_frame_equal(found, predict("counts", COUNTS.assign(taxon_011=0))[0])
+    pd.testing.assert_frame_equal(found, predict("counts", COUNTS[:2].assign(taxon_011=0))[0])
+    assert "120 samples would hardly lack them" in predict("counts", COUNTS.drop(columns="taxon_011"))[1]
     found, said = predict("other", TABLES["other"].drop(columns="taxon_011"))
     assert found is None
     assert "lacks features that the model needs: 'taxon_011'" in said
@@ -196,6 +198,35 @@ def holds(now, stored):
         if isinstance(stored, list)
         else now == stored
     )
+
+
+def test_a_signature_of_format_1_keeps_its_rules_when_saved_anew():
+    old, new = (
+        Signature.load(STORED / "signature.json"),
+        pd.read_csv(STORED / "new.tsv", sep="\t", index_col=0),
+    )
+    stored = json.loads((STORED / "signature.json").read_bytes())["features"][0]
+    profile = old.scale.profiles[stored["name"]]
+    assert [profile.fill, profile.low, profile.high, profile.typical] == list(stored["profile"].values())
+    assert Signature.from_dict(old.to_dict()) == old
+    assert old.to_dict()["format_version"] == 2
+    wider = new.assign(taxon_099=500)
+    np.testing.assert_allclose(
+        old.inputs(wider), wider.div(wider.sum(axis=1), axis=0)[list(old.coefficients)]
+    )
+    assert (old.inputs(new.where(new > 0))[6, 2] == old.scale.profiles["taxon_024"].fill).all()
+
+
+@pytest.mark.parametrize("kind", ["counts", "levels"])
+def test_signatures_of_format_2_still_open_whole(fewmark, kind):
+    folder = FORMAT_2 / kind
+    fewmark("predict", folder / "signature.json", folder / "new.tsv", "--out", "now.tsv")
+    pd.testing.assert_frame_equal(
+        *(pd.read_csv(path, sep="\t") for path in ("now.tsv", folder / "predictions.tsv"))
+    )
+    stored = json.loads((folder / "signature.json").read_bytes())
+    del stored["fewmark_version"], stored["format_version"]
+    assert holds(Signature.load(folder / "signature.json").to_dict(), stored)
 
 
 def test_files_of_format_1_still_open_whole(fewmark):

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 from sklearn.metrics import roc_auc_score
@@ -22,16 +23,34 @@ def inspect(write):
     return run
 
 
-def test_a_clean_table_has_no_warnings_with_or_without_labels(inspect, features, samples):
+def test_a_clean_table_has_no_warnings_but_for_the_labels_that_a_run_needs(inspect, features, samples):
     alone, labelled = inspect(features), inspect(features.T, samples.assign(subject_id=[*"aabbccdd"]))
     assert "No labels were found" in alone[0]
     assert "4 cases ('1', the positive class) and 4 controls" in labelled[0]
     assert "gives 4 subjects" in labelled[0]
-    for (facts, warnings), axis in ((alone, "columns"), (labelled, "rows")):
+    for (facts, _), axis in ((alone, "columns"), (labelled, "rows")):
         assert "(TSV): 8 samples, 3 features" in facts
         assert f"Features are in {axis}" in facts
         assert "used as they are" in facts
-        assert warnings == []
+    assert labelled[1] == []
+    assert ["no column 'label'" in warning for warning in alone[1]] == [True]
+
+
+def test_what_a_run_would_refuse_or_caution_about_is_a_warning(inspect):
+    rng, ids = np.random.default_rng(0), pd.Index([f"s{i:02}" for i in range(60)], name="sample_id")
+    X = pd.DataFrame(rng.normal(size=(60, 40)), ids).add_prefix("f")
+    samples = pd.DataFrame({"label": np.arange(60) % 2}, ids)
+    rounded, blank = X.copy(), X.assign(f0=X["f0"].where(samples["label"] == 1))
+    rounded.iloc[2] = X.iloc[0].round(2)
+    assert inspect(X, samples)[1] == []
+    for table, annotations, expected in (
+        (X, samples.assign(site=samples["label"].map({0: "A", 1: "B"})), "annotations alone: 'site'"),
+        (X, samples.assign(label=[1, 1] + [0] * 58), "at least 3 samples in each class"),
+        (rounded, samples, "nearly identical values: 's00 = s02'"),
+        (blank, samples, "Blank in nearly all of one class"),
+        (X[["f0"]].rename(columns={"f0": "plate"}), samples, "no feature that could be a marker"),
+    ):
+        assert expected in " ".join(inspect(table, annotations)[1])
 
 
 def test_suspicious_values_are_named(inspect, features, samples):
@@ -52,8 +71,8 @@ def test_a_perfect_marker_may_be_the_label_in_disguise(inspect):
     assert "feature: 'tell'. It may be the label in disguise" in warning
 
 
-def test_rows_that_sum_to_an_odd_constant_are_reported_and_not_rescaled(inspect, features):
-    facts, (warning,) = inspect(0.7 * features.abs().div(features.abs().sum(axis=1), axis=0))
+def test_rows_that_sum_to_an_odd_constant_are_reported_and_not_rescaled(inspect, features, samples):
+    facts, (warning,) = inspect(0.7 * features.abs().div(features.abs().sum(axis=1), axis=0), samples)
     assert "not treated as counts" in facts
     assert "adds up to about 0.7" in warning
 

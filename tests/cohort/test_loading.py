@@ -134,10 +134,10 @@ def test_a_stray_word_is_refused_unless_its_column_is_ignored(load, features, sa
     assert load(table, ignore=("d",)).table.shape == (8, 3)
 
 
-def test_subjects_are_found_and_are_text_and_blanks_stand_alone(load, features, samples):
+def test_subjects_are_found_and_matched_as_labels_and_blanks_stand_alone(load, features, samples):
     cohort = load(features, samples.assign(**{"Patient ID": ["007", "007", "7", "", "", "NA", "8", "8"]}))
-    assert list(pd.factorize(cohort.design.subjects)[0]) == [0, 0, 1, 2, 3, 4, 5, 5]
-    assert any("'Patient ID' gives 6 subjects" in note for note in cohort.notes)
+    assert list(pd.factorize(cohort.design.subjects)[0]) == [0, 0, 0, 1, 2, 3, 4, 4]
+    assert any("'Patient ID' gives 5 subjects" in note for note in cohort.notes)
     assert load(features, samples.assign(subject_id=range(8))).design.groups is None
 
 
@@ -233,15 +233,25 @@ def test_bad_test_files_are_refused(load_with_test, load, write, features, sampl
         load_with_test(fractions[:6], fractions[6:] * 100, samples)
 
 
-def test_test_counts_keep_their_own_totals_when_features_differ(load_with_test, samples):
+def test_a_new_column_of_a_test_table_enters_no_total(load_with_test, samples):
     rng = np.random.default_rng(0)
     counts = pd.DataFrame(
         rng.integers(1, 500, (8, 12)) * (rng.random((8, 12)) < 0.8), samples.index, [*"abcdefghijkl"]
     )
-    test = counts[6:].rename(columns={"a": "new"}).assign(new=900)
+    counts["a"] *= np.arange(8) < 2
+    test = counts[6:].drop(columns="a").assign(new=900)
     found = Scale("counts").markers(load_with_test(counts[:6], test, samples).table).to_frame()
-    expected = test.div(test.sum(axis=1), axis=0).reindex(columns=counts.columns, fill_value=0)
-    np.testing.assert_allclose(found[6:], expected)
+    np.testing.assert_allclose(found, counts.div(counts.sum(axis=1), axis=0))
+    with pytest.raises(FewmarkError, match=r"It has 'b\.1' for 'b'"):
+        load_with_test(counts[:6], test.rename(columns={"b": "b.1"}), samples)
+
+
+def test_a_test_table_of_measurements_keeps_its_low_cells_and_must_share_the_unit(load_with_test, samples):
+    X = pd.DataFrame(np.random.default_rng(0).lognormal(3, 0.3, (8, 12)), samples.index, [*"abcdefghijkl"])
+    cohort = load_with_test(X[:6], X[6:].assign(c=["<LOD", 20]).iloc[:, ::-1], samples)
+    assert np.argwhere(cohort.table.is_low).tolist() == [[6, 2]]
+    with pytest.raises(FewmarkError, match="another scale"):
+        load_with_test(X[:6], X[6:] * 10, samples)
 
 
 def new_samples(path, **options):

@@ -49,7 +49,7 @@ def test_every_way_of_scoring_refuses_another_scale(scorers):
         wrong = [np.log1p(COUNTS), np.sqrt(FRACTIONS), COUNTS[COUNTS.sum().nsmallest(40).index]]
     for new in wrong:
         for score in ways.values():
-            with pytest.raises(FewmarkError, match=r"scale|totals|none of"):
+            with pytest.raises(FewmarkError, match=r"scale|totals|none of|hardly lack"):
                 score(new)
 
 

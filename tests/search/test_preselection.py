@@ -33,10 +33,11 @@ def significances(entry):
 @pytest.mark.parametrize("method", ["wilcoxon", "studentt"])
 def test_features_and_p_values_of_gpredomics(cirrhosis, method):
     X, y, oracle = cirrhosis
-    expected, found = significances(oracle["methods"][method]), preselected(X, y, preselection=method)
+    expected = significances(oracle["methods"][method])
+    found = preselected(X, y, preselection=method, min_mean=1e-4)
     assert set(found.index) == set(expected.index)
     np.testing.assert_allclose(found["significance"][expected.index], expected, rtol=1e-5, atol=1e-14)
-    strict = preselected(X, y, preselection=method, max_adjusted_p=0.05)
+    strict = preselected(X, y, preselection=method, min_mean=1e-4, max_adjusted_p=0.05)
     passing = expected.index[stats.false_discovery_control(expected) <= 0.05]
     assert set(strict.index) == set(passing) <= set(significances(oracle["extra_fdr_0.05"][method]).index)
 

@@ -121,7 +121,7 @@ def test_impossible_signatures_are_refused(arguments, message):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda d: d.update(format_version=2), "newer fewmark"),
+        (lambda d: d.update(format_version=3), "newer fewmark"),
         (lambda d: d.pop("format"), "not a fewmark signature"),
         (lambda d: d.pop("threshold"), "threshold"),
         (lambda d: d.update(threshold=float("nan")), "finite"),

@@ -5,21 +5,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fewmark.cohort.actions import actions_on
 from fewmark.cohort.cohort import Cohort
-from fewmark.cohort.copies import identical_rows
+from fewmark.cohort.copies import copies_in, identical_rows
 from fewmark.cohort.files import Paths, read_study
 from fewmark.cohort.orientation import GUESSED
+from fewmark.cohort.plan import Plan
 from fewmark.cohort.scale import Scale
 from fewmark.cohort.study import Assay
 from fewmark.cohort.table import Table
-from fewmark.cohort.units import ACTIONS, row_totals
+from fewmark.cohort.units import row_totals
+from fewmark.cohort.unsettled import require_settled
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.univariate import varies
 from fewmark.outcomes.binary import Binary
 from fewmark.outcomes.binary.disguise import disguise_warnings
 from fewmark.outcomes.binary.reading import binary_cohorts
 from fewmark.settings import Settings
-from fewmark.settings.signature import Normalize
 
 
 @dataclass(frozen=True)
@@ -29,45 +31,78 @@ class Inspection:
 
 
 def inspect_files(paths: Paths, settings: Settings) -> Inspection:
-    """Summarise the files as a run would read them. Labels are optional, and unusable ones are explained."""
+    """Summarise the files as a run would read them. What a run would refuse is among the warnings."""
     study = read_study(paths, settings.inputs)
     cohorts: list[Cohort[Binary]] = []
-    refusals = []
-    if study.roles.label or settings.inputs.samples:
-        try:
-            cohorts = binary_cohorts(study, settings.inputs)
-        except FewmarkError as error:
-            refusals.append(str(error))
+    plan = None
+    of_design = []
+    try:
+        cohorts = binary_cohorts(study, settings.inputs)
+        # Without labels these imports are spared.
+        from fewmark.evaluation.analyses.cautions import of_confounders
+        from fewmark.evaluation.analyses.confounders import confounders
+        from fewmark.evaluation.features import checked_plan
+
+        of_design += [caution.text for caution in of_confounders(confounders(cohorts[0]))]
+        plan = checked_plan(cohorts[0], settings)
+    except FewmarkError as error:
+        of_design.append(str(error))
     facts, warnings = {}, []
     for place, assay in enumerate(study.assays):
-        cohort = cohorts[place] if cohorts else None
-        heading, facts_of_table, found = _of_table(assay, cohort, settings.signature.normalize)
+        try:
+            heading, facts_of_table, found = _of_table(
+                assay, cohorts[place] if cohorts else None, plan, settings
+            )
+        except FewmarkError as error:
+            heading, facts_of_table, found = assay.name, list(assay.notes), [str(error)]
         facts[heading] = facts_of_table
         warnings += found
-    facts["Samples"] = ["No labels were found."]
+    facts["Samples"] = ["No usable labels were found." if study.roles.label else "No labels were found."]
     if cohorts:
         facts["Samples"] = [note for note in cohorts[0].notes if note not in study.assays[0].notes]
         if cohorts[0].design.groups is None:
             facts["Samples"].append("Each sample is taken as its own subject.")
+    if plan:
+        facts["Samples"].append(_holdout(plan))
     facts["Samples"].append(f"Annotations: {listed(study.annotations, 30) or 'none'}.")
     warnings += [f"{len(ids)} samples are {reason}: {listed(ids)}." for reason, ids in study.left_out.items()]
-    return Inspection(facts, warnings + refusals)
+    return Inspection(facts, warnings + of_design)
+
+
+def _holdout(plan: Plan[Binary]) -> str:
+    is_case = plan.design.outcome.is_case[plan.holdout]
+    return f"A run would hold out {is_case.sum()} cases and {(~is_case).sum()} controls."
 
 
 def _of_table(
-    assay: Assay, cohort: Cohort[Binary] | None, normalize: Normalize
+    assay: Assay, cohort: Cohort[Binary] | None, plan: Plan[Binary] | None, settings: Settings
 ) -> tuple[str, list[str], list[str]]:
     """Its heading, its facts and its warnings."""
-    scale = Scale.learn(assay.table, normalize, assay.holds)
-    markers = scale.markers(assay.table)
-    heading = f"{assay.name} ({assay.sources[0].format}): {len(markers)} samples, {markers.shape[1]} features"
-    facts = [*assay.notes, ACTIONS[scale.unit], f"{np.isnan(markers.stored).sum()} values are missing."]
-    warnings = [note for note in assay.notes if GUESSED in note]
-    warnings += _odd_values(markers)
-    if copies := sorted(" = ".join(sorted(markers.samples[rows])) for rows in identical_rows(assay.table)):
-        warnings.append(f"Samples with identical values: {listed(copies)}.")
+    table = cohort.table if cohort else assay.table
+    rows = plan.development if plan else np.arange(len(cohort.design) if cohort else len(table))
+    asked = settings.signature
+    development = table.take_rows(rows)
     if cohort:
-        warnings += disguise_warnings(scale.markers(cohort.labelled), cohort.design.outcome.is_case)
+        require_settled(development, cohort.design.take(rows).outcome.strata, asked.normalize, assay.holds)
+    scale = Scale.learn(development, asked.normalize, assay.holds, missing=asked.missing)
+    markers = scale.markers(table)
+    if not markers.shape[1]:
+        raise FewmarkError("The table holds no feature that could be a marker")
+    heading = f"{assay.name} ({assay.sources[0].format}): {len(markers)} samples, {markers.shape[1]} features"
+    facts = [*assay.notes, *actions_on(table, scale)]
+    warnings = [note for note in assay.notes if GUESSED in note]
+    warnings += _odd_values(table.select(markers.features).with_gaps_for(scale.codes))
+    identical = identical_rows(table)
+    near = [rows for rows in copies_in(table) if rows not in identical]
+    if cohort and not cohort.n_copies:
+        near = []  # they share a subject
+    for kind, sets in (("identical", identical), ("nearly identical", near)):
+        if copies := sorted(" = ".join(sorted(table.samples[rows])) for rows in sets):
+            warnings.append(f"Samples with {kind} values: {listed(copies)}.")
+    if cohort:
+        is_case = cohort.design.outcome.is_case
+        of_all = disguise_warnings(markers.take_rows(slice(len(is_case))), is_case)
+        warnings += disguise_warnings(markers.take_rows(rows), is_case[rows]) or of_all
     if not scale.is_abundance and (total := _common_total(assay.table)):
         warnings.append(
             f"Every sample adds up to about {total:.3g}. The values are not rescaled; "

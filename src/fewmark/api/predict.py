@@ -17,14 +17,14 @@ from fewmark.cohort.cohort import Cohort
 from fewmark.cohort.files import read_new_samples
 from fewmark.cohort.plan import make_plan
 from fewmark.cohort.study import Study
-from fewmark.errors import FewmarkError, about, listed
-from fewmark.metrics.estimate import Floats
+from fewmark.errors import FewmarkError, about
+from fewmark.metrics.estimate import Flags, Floats
 from fewmark.outcomes.binary import Binary
 from fewmark.outcomes.binary.reading import binary_cohorts
 from fewmark.settings import Settings, usage
 from fewmark.settings.inputs import InputSettings
 from fewmark.signature import Signature
-from fewmark.signature.rule import CALL_WORDS
+from fewmark.signature.rule import CALL_WORDS, UNDECIDED
 
 if TYPE_CHECKING:
     from fewmark.outcomes.binary.results import Performance
@@ -36,7 +36,7 @@ COLUMNS = ("sample_id", "score", "probability", "call")
 
 @dataclass(frozen=True)
 class Prediction:
-    table: pd.DataFrame  # sample_id, score, probability, call
+    table: pd.DataFrame  # sample_id, score, probability, call; and flag, if any sample has one
     validation: "Performance | None"  # at the stored threshold; None without labels
     inputs: tuple[Path, ...] = ()  # the files that were read, which `save` never replaces
 
@@ -52,7 +52,8 @@ class Prediction:
             raise FewmarkError(f"Predictions are written as text; end {target.name} in .tsv or .csv")
         if target.exists() and not overwrite:
             with target.open("rb") as file:
-                if file.readline(100).strip() not in (b"", separator.join(COLUMNS).encode()):
+                header = file.readline(100).strip().removesuffix(f"{separator}flag".encode())
+                if header not in (b"", separator.join(COLUMNS).encode()):
                     raise FewmarkError(
                         f"{target} holds something else. Choose another --out, or add --overwrite"
                     )
@@ -75,7 +76,8 @@ def predict(signature: Signature | Place, features: Place | pd.DataFrame, **opti
     Returns
     -------
     Prediction
-        Its `table` has each sample's score, probability and call. With labels, its `validation` has the
+        Its `table` has each sample's score, probability and call. If any sample has a value far outside
+        the training range, or none, a column `flag` says so. With labels, its `validation` has the
         performance.
 
     Examples
@@ -95,22 +97,20 @@ def predict(signature: Signature | Place, features: Place | pd.DataFrame, **opti
     with about(assay.name):
         inputs = signature.scale.read(assay.table, list(signature.coefficients), settings.signature.normalize)
         scores = signature.score(inputs)
-    is_empty = abs(assay.table.without(signature.scale.not_features).zero_filled()).sum(axis=1) == 0
-    is_empty |= np.isnan(inputs.values).all(axis=1)
-    if is_empty.any():
-        log.warning(
-            "Nothing was measured, so the score means nothing, for: %s", listed(inputs.samples[is_empty])
-        )
     calibration = signature.calibration
     if calibration and not calibration.validated:
         log.warning("The probabilities were not calibrated on unseen rows; use them only to order samples.")
-    probabilities = calibration(scores) if calibration else np.nan
-    calls = np.array(CALL_WORDS, dtype=object)[signature.calls_of(scores).three_way()]
+    doubts = signature.scale.doubts(inputs)
+    is_doubted = doubts != ""
+    probabilities = np.where(is_doubted, np.nan, calibration(scores) if calibration else np.nan)
+    calls = np.array(CALL_WORDS, dtype=object)[signature.call(inputs)]
     table = pd.DataFrame(dict(zip(COLUMNS, (inputs.samples, scores, probabilities, calls), strict=True)))
+    if is_doubted.any():
+        table["flag"] = doubts
     validation = None
     if cohort and len(cohort.design):
-        in_order = scores[inputs.samples.get_indexer(cohort.table.samples)]
-        validation = _validation(cohort, signature, in_order, settings.execution.seed)
+        rows = inputs.samples.get_indexer(cohort.table.samples)
+        validation = _validation(cohort, signature, scores[rows], is_doubted[rows], settings.execution.seed)
     return Prediction(table, validation, tuple(file.absolute() for file in (*files, *settings.files())))
 
 
@@ -127,7 +127,9 @@ def _labelled(study: Study, signature: Signature, settings: InputSettings) -> Co
         return None
 
 
-def _validation(cohort: Cohort[Binary], signature: Signature, scores: Floats, seed: int) -> "Performance":
+def _validation(
+    cohort: Cohort[Binary], signature: Signature, scores: Floats, is_doubted: Flags, seed: int
+) -> "Performance":
     """Every labelled sample is judged as a holdout is. Without labels these imports are spared."""
     from fewmark.outcomes.binary.judge import Judge
     from fewmark.outcomes.binary.performance import Predictions
@@ -135,7 +137,8 @@ def _validation(cohort: Cohort[Binary], signature: Signature, scores: Floats, se
     held_out = replace(cohort, is_test=np.ones(len(cohort.design), dtype=bool))
     judge = Judge(make_plan(held_out, holdout=0, n_folds=0, seed=seed))
     risks = signature.calibration(scores) if signature.calibration else scores
-    made = Predictions(
-        scores=risks, own_calls=signature.calls_of(scores), are_probabilities=bool(signature.calibration)
-    )
+    calls = signature.calls_of(scores)
+    if is_doubted[: len(cohort.design)].any():
+        calls = replace(calls, undecided=is_doubted | (calls.three_way() == UNDECIDED))
+    made = Predictions(scores=risks, own_calls=calls, are_probabilities=bool(signature.calibration))
     return judge.performance("holdout", made)

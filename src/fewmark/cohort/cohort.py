@@ -14,7 +14,9 @@ from fewmark.cohort.design import Design, Known, design_of
 from fewmark.cohort.roles import Roles, sides_of, subjects_of
 from fewmark.cohort.splits import Strata
 from fewmark.cohort.study import Assay, Study
+from fewmark.cohort.subjects import find_repeats
 from fewmark.cohort.table import Table
+from fewmark.cohort.units import empty_samples
 from fewmark.errors import FewmarkError, about, listed
 from fewmark.metrics.estimate import Flags, Positions
 
@@ -68,16 +70,32 @@ def build_cohorts(
         if is_excluded.any():
             left_out["marked exclude in the split"] = tuple(kept.index[is_excluded])
         kept = kept[~is_excluded].sort_index()
+        is_empty = np.zeros(len(kept), dtype=bool)
+        if roles.label and not are_scores:
+            empty = [sample for assay in study.assays for sample in empty_samples(assay.table, assay.holds)]
+            is_empty = kept.index.isin(empty) & kept[roles.label].notna().to_numpy()
+            kept[roles.label] = kept[roles.label].astype(object).mask(is_empty)
         is_labelled, outcome, notes = read_outcome(kept, roles)
+        if is_empty.any():
+            notes.append(f"{is_empty.sum()} samples have no values, so their labels count as blank.")
         labelled = kept[is_labelled]
+        ids = labelled.index.append(kept.index[~is_labelled])
+        tables = [_ordered(assay.table, ids, are_scores) for assay in study.assays]
+        compared = [] if are_scores else [table.take_rows(slice(len(labelled))) for table in tables]
         subjects = subjects_of(labelled, roles.subject)
-        is_test = _test_rows(sides[labelled.index], outcome.strata, subjects) if roles.split else None
-    ids = labelled.index.append(kept.index[~is_labelled])
+        if repeats := find_repeats(labelled, roles, compared):
+            subjects = repeats.subjects
+            described = tuple(name for name in roles.described if name != repeats.column)
+            roles = replace(roles, subject=repeats.column, described=described)
+            tables = [table.without([repeats.column or ""]) for table in tables]
+            notes.append(repeats.note)
+        is_test = None
+        if roles.split:
+            is_test = _test_rows(
+                sides[labelled.index], outcome.strata, subjects, repeats.note if repeats else ""
+            )
     given = ids.get_indexer(study.annotations.index[~is_excluded])
-    tables = [_ordered(assay.table, ids, are_scores) for assay in study.assays]
-    copies = []
-    if not are_scores:
-        copies = [rows for table in tables for rows in copies_in(table.take_rows(slice(len(labelled))))]
+    copies = [rows for table in compared for rows in copies_in(table, subjects)]
     notes += _design_notes(roles, subjects, is_test)
     notes += [f"{len(samples)} samples are left out: {reason}." for reason, samples in left_out.items()]
     return [
@@ -104,7 +122,9 @@ def _ordered(table: Table, ids: pd.Index, are_scores: bool) -> Table:
     return replace(table, values=values)
 
 
-def _test_rows(sides: pd.Series, strata: Strata, subjects: NDArray[np.object_] | None) -> Flags:
+def _test_rows(
+    sides: pd.Series, strata: Strata, subjects: NDArray[np.object_] | None, how_found: str
+) -> Flags:
     if sides.isna().any():
         raise FewmarkError(
             f"The split is blank for {listed(sides.index[sides.isna()])}; write train, test or exclude"
@@ -113,7 +133,7 @@ def _test_rows(sides: pd.Series, strata: Strata, subjects: NDArray[np.object_] |
     if subjects is not None and (divided := sorted({*subjects[is_test]} & {*subjects[~is_test]})):
         raise FewmarkError(
             f"The split puts {len(divided)} subjects in both training and test: {listed(divided)}. "
-            "Keep each subject on one side"
+            f"Keep each subject on one side. {how_found}".rstrip(". ")
         )
     for code, name in enumerate(strata.names):
         if code not in strata.codes[~is_test]:
@@ -125,7 +145,8 @@ def _design_notes(roles: Roles, subjects: NDArray[np.object_] | None, is_test: F
     notes = []
     if subjects is not None:
         count = len(set(subjects))
-        notes.append(f"{roles.subject!r} gives {count} subjects; each is kept on one side of every split.")
+        source = repr(roles.subject) if roles.subject else "That"
+        notes.append(f"{source} gives {count} subjects; each is kept on one side of every split.")
     if is_test is not None and is_test.any():
         sizes = f"{is_test.sum()} test and {(~is_test).sum()} training samples"
         notes.append(f"{roles.split!r} gives the holdout: {sizes}.")

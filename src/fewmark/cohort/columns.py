@@ -12,6 +12,7 @@ from fewmark.cohort.formats import kreview
 from fewmark.cohort.formats.numbers import NUMBER
 from fewmark.cohort.formats.sheet import Sheet
 from fewmark.cohort.table import Table, cell_name, require_distinct, require_finite
+from fewmark.cohort.undetected import low_value
 from fewmark.errors import FewmarkError
 
 _ADORNED = re.compile(r"[<>≤≥*]* ?[+-]?(\d{1,3}([,.' \u202f]\d{3})+|\d+)([.,]\d+)? ?[%*]*")
@@ -44,28 +45,40 @@ def only_words(sheet: Sheet, *, mostly: bool = False) -> NDArray[np.bool_]:
 
 
 def _are_adorned_numbers(cells: Iterable[str | None]) -> bool:
-    """Values such as 1,234.5, <0.1 or 12%: a feature that cannot be read, not an annotation."""
-    return all(_ADORNED.fullmatch(cell) for cell in cells if cell is not None)
+    """Values such as 1,234.5, <0.1 or 12%: a feature, readable or not, and no annotation."""
+    return all(_ADORNED.fullmatch(cell) or low_value(cell) is not None for cell in cells if cell is not None)
 
 
 def as_features(sheet: Sheet) -> Table:
-    """The sheet's numbers, of which none may be a word or infinite."""
+    """The sheet's numbers. None may be infinite, or a word other than those such as <LOD."""
     require_distinct(sheet.columns, "Features named twice")
+    values = sheet.numbers()
     words = sheet.word_cells()
-    if words is not None and words.any():
-        row, column = np.unravel_index(words.argmax(), words.shape)
-        word = str(sheet.take_rows([row]).take_columns([column]).text()[0, 0])
-        is_grouped = word.translate(dict.fromkeys(map(ord, ",.' \xa0\u202f-"))).isdecimal()
-        remedy = (
-            "Write numbers with one kind of decimal mark and no thousands separator"
-            if is_grouped
-            else "Leave a missing value empty, or use --ignore if this is no feature"
-        )
-        cell = cell_name(sheet.rows[row], sheet.columns[column])
-        raise FewmarkError(f"{cell} is {word[:40]!r}, which is not a number. {remedy}")
-    table = Table(sheet.numbers(), sheet.rows, sheet.columns)
+    if words is None or not words.any():
+        words = None
+    else:
+        for column in np.flatnonzero(words.any(axis=0)):
+            rows = np.flatnonzero(words[:, column])
+            values[rows, column] = _low_values(sheet.take_rows(rows).take_columns([column]))
+    table = Table(values, sheet.rows, sheet.columns, is_low=words)
     require_finite(table)
     return table
+
+
+def _low_values(words: Sheet) -> list[float]:
+    """The numbers for one column's words."""
+    values = []
+    for sample, word in zip(words.rows, map(str, words.text()[:, 0]), strict=True):
+        value = low_value(word)
+        if value is None:
+            is_grouped = word.translate(dict.fromkeys(map(ord, ",.' \xa0\u202f-"))).isdecimal()
+            remedy = "Leave a missing value empty, or use --ignore if this is no feature"
+            if is_grouped:
+                remedy = "Write numbers with one kind of decimal mark and no thousands separator"
+            cell = cell_name(sample, words.columns[0])
+            raise FewmarkError(f"{cell} is {word[:40]!r}, which is not a number. {remedy}")
+        values.append(value)
+    return values
 
 
 def as_text(sheet: Sheet) -> pd.DataFrame:

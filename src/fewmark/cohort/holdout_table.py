@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewmark.cohort import absent
+from fewmark.cohort.mismatch import mismatch
+from fewmark.cohort.scale import Scale
 from fewmark.cohort.study import Assay
 from fewmark.cohort.table import Table
-from fewmark.cohort.units import detect_unit, is_marker, row_totals
+from fewmark.cohort.units import BY_TOTAL, detect_unit, is_marker
 from fewmark.errors import FewmarkError, listed
-
-# Not a marker, by its name: it keeps the test samples' totals whole.
-_REST = "UNASSIGNED|only in the test table"
 
 
 def stacked(training: Assay, second: Table) -> tuple[Table, tuple[str, ...]]:
@@ -19,42 +19,65 @@ def stacked(training: Assay, second: Table) -> tuple[Table, tuple[str, ...]]:
     first = training.table
     if len(repeated := first.samples.intersection(second.samples)):
         raise FewmarkError(f"Samples in both the training and the test table: {listed(repeated)}")
-    scale = detect_unit(first)
-    is_abundance = training.holds == "abundances" or scale != "other"
-    absent = first.features[is_marker(first)].difference(second.features)
-    if len(absent) == is_marker(first).sum() or (len(absent) and not is_abundance):
-        raise FewmarkError(f"It lacks {len(absent)} of the training features: {listed(absent)}")
-    is_extra = ~second.features.isin(first.features)
+    scale = Scale.learn(first, "auto", training.holds)
+    markers = first.features[is_marker(first)].difference(scale.not_features)
+    lacked = markers.difference(second.features)
+    extra = second.features.difference(first.features)
+    may_lack = scale.is_abundance or scale.missing == "absent"
+    if len(lacked) == len(markers) or (len(lacked) and not may_lack):
+        offers = absent.near_matches(list(lacked), extra)
+        raise FewmarkError(f"It lacks {len(lacked)} of the training features: {listed(lacked)}{offers}")
     notes = []
-    if len(absent):
-        notes.append(f"The test table lacks {len(absent)} features, which count as zero: {listed(absent)}.")
-    if is_extra.any():
-        notes.append(f"{is_extra.sum()} features are only in the test table and are not used as markers.")
-    rest = row_totals(second.take_columns(is_extra)) if is_abundance and is_extra.any() else None
-    table = _joined(first, second, rest)
-    if scale != "other" and (detect_unit(table) != scale or detect_unit(second) not in (scale, "other")):
-        raise FewmarkError(f"Its values are not {scale}, as the training table's are; put both on one scale")
-    return table, tuple(notes)
+    if len(lacked):
+        shares = (first.select(lacked).values > 0).sum(axis=0) / len(first)
+        absent.require_plausible(dict(zip(lacked, shares, strict=True)), len(second), extra)
+        notes.append(f"The test table lacks {len(lacked)} features, which count as zero: {listed(lacked)}.")
+    if len(extra):
+        notes.append(
+            f"{len(extra)} features are only in the test table: they are no markers, and in no total."
+        )
+    _require_one_scale(scale, second.without([*extra, *scale.not_features]))
+    return _joined(first, second.without(extra)), tuple(notes)
 
 
-def _joined(first: Table, second: Table, rest: np.ndarray | None) -> Table:
+def _require_one_scale(scale: Scale, second: Table) -> None:
+    if scale.is_abundance:
+        unit = detect_unit(second, scale.unit)
+        is_divided = scale.unit in BY_TOTAL and (unit in BY_TOTAL or scale.unit == "amounts")
+        if unit != scale.unit and not is_divided:
+            raise FewmarkError(
+                f"Its values are not {scale.unit}, as the training table's are; put both on one scale"
+            )
+        return
+    landmarks = second.take_columns(second.features.isin(list(scale.landmarks))).with_gaps_for(scale.codes)
+    if landmarks.shape[1] and (cause := mismatch(landmarks, scale.landmarks, is_abundance=False)):
+        raise FewmarkError(
+            f"It seems to be on another scale: {cause}. Put both on one scale or, if the values are right, "
+            "give one table with a split column"
+        )
+
+
+def _joined(first: Table, second: Table) -> Table:
     from scipy import sparse
 
-    features = first.features if rest is None else first.features.append(pd.Index([_REST], dtype=object))
-    blocks = [_on(first, features), _on(second, features)]
-    if rest is not None:
-        rows = np.arange(len(second))
-        blocks[1] += sparse.csr_array((rest, (rows, np.full(len(rows), len(features) - 1))), blocks[1].shape)
-    values = sparse.vstack(blocks, format="csr")
-    if not first.is_sparse:
+    features = first.features
+    values = sparse.vstack([_on(table.values, table, features) for table in (first, second)], format="csr")
+    is_low = None
+    if first.is_low is not None or second.is_low is not None:
+        masks = [
+            _on(table.shape if table.is_low is None else table.is_low, table, features)
+            for table in (first, second)
+        ]
+        is_low = sparse.vstack(masks).toarray().astype(bool)
+    if not first.is_sparse or is_low is not None:
         values = values.toarray()
-    return Table(values, first.samples.append(second.samples), features)
+    return Table(values, first.samples.append(second.samples), features, is_low=is_low)
 
 
-def _on(table: Table, features: pd.Index) -> Any:
-    """The table's values under these features, as a sparse array with zeros for those that it lacks."""
+def _on(cells: Any, table: Table, features: pd.Index) -> Any:
+    """Cells like the table's, or its shape for zeros, as a sparse array under these features."""
     from scipy.sparse import csr_array
 
-    shared = table.take_columns(table.features.isin(features))
-    values, places = csr_array(shared.values), features.get_indexer(shared.features)
+    values = csr_array(cells, dtype=np.float64)
+    places = features.get_indexer(table.features)
     return csr_array((values.data, places[values.indices], values.indptr), (len(table), len(features)))

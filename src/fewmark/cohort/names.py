@@ -17,10 +17,19 @@ FEATURE_IDS = (
 )
 OTHER_IDS = ("id", "name", "index", "rowname", "rownames")
 LABELS = ("label", "labels")
-SUBJECTS = (
-    *("subjectid", "patientid", "participantid", "individualid", "hostsubjectid", "personid", "donorid"),
-    *("mouseid", "animalid", "subject", "patient", "participant", "individual"),
-    *("person", "mouse", "animal", "donor"),
+_WHO = (
+    "subject",
+    "patient",
+    "participant",
+    "individual",
+    "hostsubject",
+    "person",
+    "donor",
+    "mouse",
+    "animal",
+)
+SUBJECTS = tuple(
+    who + ending for ending in ("id", "", "number", "no", "nr", "num", "code", "name") for who in _WHO
 )
 SPLITS = ("split",)
 HEALTHY = ("ishealthy", "healthy")

@@ -24,6 +24,7 @@ class Roles:
 
     label: str | None
     subject: str | None = None
+    is_subject_named: bool = False  # by the user
     split: str | None = None
     healthy: str | None = None
     healthy_value: str | None = None
@@ -53,7 +54,10 @@ def find_subject(annotations: pd.DataFrame, settings: InputSettings) -> str | No
     if settings.subject:
         return _column(settings.subject, annotations.columns, "--subject")
     usual = names.named_like(_not_ignored(annotations, settings), names.SUBJECTS)
-    return next((name for name in usual if annotations[name].dropna().duplicated().any()), None)
+    repeating = [name for name in usual if subjects_of(annotations, name) is not None]
+    # A column with blanks may name each subject on its first row only.
+    with_blanks = [name for name in usual if 0 < annotations[name].isna().sum() < len(annotations)]
+    return next(iter([*repeating, *with_blanks]), None)
 
 
 def find_roles(annotations: pd.DataFrame, settings: InputSettings, label: str | None) -> Roles:
@@ -87,6 +91,7 @@ def find_roles(annotations: pd.DataFrame, settings: InputSettings, label: str | 
     return Roles(
         label=label,
         subject=subject,
+        is_subject_named=bool(settings.subject),
         split=split,
         healthy=healthy,
         healthy_value=healthy_value,
@@ -101,11 +106,20 @@ def find_roles(annotations: pd.DataFrame, settings: InputSettings, label: str | 
 
 
 def subjects_of(annotations: pd.DataFrame, column: str | None) -> NDArray[np.object_] | None:
-    """Each sample's subject, or None if none repeats. A blank cell is a subject of its own."""
-    if column is None or not annotations[column].dropna().duplicated().any():
+    """Each sample's subject, or None if none repeats. A blank cell is a subject of its own.
+
+    Ids are matched as labels are, so that P1 and p1, or 7 and 7.0, are one subject.
+    """
+    if column is None:
         return None
-    cells = annotations[column].items()
-    return np.array([f"(sample {sample})" if pd.isna(cell) else str(cell) for sample, cell in cells], object)
+    cells = annotations[column]
+    key_of = {cell: names.label_key(cell) for cell in cells.dropna().unique()}
+    first: dict[str, str] = {}
+    subjects = []
+    for sample, cell in cells.items():
+        key = "" if pd.isna(cell) else key_of[cell]
+        subjects.append(first.setdefault(key, str(cell)) if key else f"(sample {sample})")
+    return np.array(subjects, dtype=object) if len(set(subjects)) < len(subjects) else None
 
 
 def sides_of(annotations: pd.DataFrame, roles: Roles) -> pd.Series:

@@ -6,50 +6,45 @@ Every fitted model holds one, and every way of scoring reads the user's table th
 import logging
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from fewmark.cohort import units
-from fewmark.cohort.fill import fill_values, filled
+from fewmark.cohort import absent, units
+from fewmark.cohort.bookkeeping import is_remainder
+from fewmark.cohort.fill import fill_values, filled, floors_of
+from fewmark.cohort.gaps import CODES, codes_in, meaning_of_blanks, settled
+from fewmark.cohort.mismatch import mismatch, mismatch_of_markers
+from fewmark.cohort.new_totals import TrainingTotals
+from fewmark.cohort.profile import Blank, Profile, learn_profiles
+from fewmark.cohort.roster import is_on_roster, roster_of
+from fewmark.cohort.splits import Strata
+from fewmark.cohort.strays import stray_columns
 from fewmark.cohort.table import Holds, Table, TableLike, as_table
-from fewmark.cohort.units import BY_TOTAL, Unit, as_fractions, by_total, detect_unit, row_totals
+from fewmark.cohort.units import BY_TOTAL, Unit, as_fractions, by_total, row_totals
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.estimate import Flags, Floats
-from fewmark.settings.signature import Normalize
+from fewmark.settings.signature import Missing, Normalize
 
+AnyTable = TypeVar("AnyTable", bound=Table)
 log = logging.getLogger(__name__)
 
-_OTHER_SCALE = 10.0  # half of the way, in ratio, from fractions to percentages
-_BATCH = 10
+_LANDMARKS = 24
 _ROWS_PROFILED = 300
-_LARGEST_SHARE_LOST = 0.1
-
-
-class ScaledTable(Table):
-    """A table that is on a model's scale already."""
+_FILLED_AS: dict[Blank, str] = {
+    "absent": "as absent",
+    "low": "as below detection",
+    "unknown": "with training medians",
+}
 
 
 @dataclass(frozen=True)
-class Profile:
-    """A feature in the training rows. `typical` is the median size of its values other than 0 and `fill`."""
+class ScaledTable(Table):
+    """A table that is on a model's scale already. `empty` are the ids of the samples without any value."""
 
-    fill: float
-    lowest: float
-    highest: float
-    typical: float
-
-
-def learn_profiles(values: Floats) -> list[Profile]:
-    """One profile for each column of the training rows."""
-    fills = fill_values(values)
-    values = filled(values, fills)
-    sizes = np.sort(np.where(values == fills, 0, np.abs(values)), axis=0)
-    middle = len(values) - 1 - np.count_nonzero(sizes, axis=0) // 2
-    typical = sizes[middle, np.arange(len(middle))]
-    columns = fills, values.min(axis=0), values.max(axis=0), np.where(typical > 0, typical, np.abs(fills))
-    return [Profile(*row) for row in np.column_stack(columns).tolist()]
+    empty: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,8 +53,16 @@ class Scale:
 
     unit: Unit = "other"
     n_table_features: int = 0
-    not_features: tuple[str, ...] = ()  # columns that must stay out of a sample's total
+    not_features: tuple[str, ...] = ()  # columns that are no markers, and stay out of a sample's total
     profiles: Mapping[str, Profile] = field(default_factory=dict)
+    missing: Missing = "unknown"  # what blanks mean; under "auto" each profile says
+    codes: tuple[float, ...] = ()  # what the training table wrote for a blank, such as -999
+    roster: str | None = field(default=None, repr=False)  # of the columns that make a sample's total
+    low_total: float | None = None  # the 5th percentile of the markers' totals, as given
+    # A few features from all over the table. Most are no markers, so they show the unit of any batch.
+    landmarks: Mapping[str, Profile] = field(default_factory=dict, repr=False)
+    # Of every feature, while models are trained. A fitted model finds its own in the profiles.
+    floors: Mapping[str, float] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def learn(
@@ -68,158 +71,265 @@ class Scale:
         normalize: Normalize,
         holds: Holds = "unknown",
         not_features: tuple[str, ...] = (),
+        missing: Missing = "auto",
     ) -> Self:
-        """`holds` is what the table's format says of its values."""
-        unit = detect_unit(table) if normalize == "auto" else "other"
-        is_in_unknown_unit = normalize == "auto" and holds == "abundances" and unit == "other"
-        if normalize == "total" or (is_in_unknown_unit and not (table.stored < 0).any()):
-            unit = by_total(table)
-        return cls(unit, table.shape[1], () if unit == "other" else not_features)
+        """`holds` is what the table's format says of its values. No label is looked at."""
+        table = table.in_name_order()
+        codes = codes_in(table)
+        table = table.with_gaps_for(codes)
+        strays = stray_columns(table, holds, is_divided=normalize == "total")
+        table = table.without(strays)
+        if not table.shape[1]:
+            raise FewmarkError(f"The table holds no feature that could be a marker, only {listed(strays)}")
+        unit = units.training_unit(table, normalize, holds)
+        if missing == "auto":
+            missing = meaning_of_blanks(table, unit != "other", holds)
+        scale = cls(unit, table.shape[1], tuple(sorted(strays)), missing=missing, codes=codes)
+        if scale.is_abundance:
+            totals = row_totals(table) - row_totals(table.take_columns(~units.is_marker(table)))
+            return replace(
+                scale,
+                not_features=tuple(sorted({*not_features, *strays})),
+                roster=roster_of(table.features),
+                landmarks=scale._abundant_landmarks(table.spaced_rows(_ROWS_PROFILED)),
+                low_total=float(f"{np.percentile(totals, 5):.2g}"),
+            )
+        if missing == "low" or table.is_low is not None:
+            floors = np.concatenate([floors_of(block) for block in _measured(table).blocks()])
+            scale = replace(scale, floors=dict(zip(table.features, floors.tolist(), strict=True)))
+        return replace(scale, landmarks=scale.with_all_profiles(table.spaced_columns(_LANDMARKS)).profiles)
+
+    def _abundant_landmarks(self, table: Table) -> dict[str, Profile]:
+        """Features that most samples have, and any such as UNMAPPED that the totals depend on."""
+        is_marker = units.is_marker(table)
+        is_common = (table.values > 0).sum(axis=0) > len(table) / 2
+        chosen = table.take_columns(is_marker & is_common).spaced_columns(
+            min(_LANDMARKS, table.shape[1] // 4)
+        )
+        is_chosen = table.features.isin(chosen.features)
+        if self.unit in BY_TOTAL:
+            is_chosen |= ~is_marker & is_common
+        fractions = settled(as_fractions(table, self.unit, is_chosen), table, self.missing, {}, True)
+        values = fractions.dense()
+        return self.profiles_of(fractions.features, values, fill_values(values))
 
     @property
     def is_abundance(self) -> bool:
         return self.unit != "other"
 
     def markers(self, table: Table) -> ScaledTable:
-        """What models see of the table that this was learned on: no rows such as UNMAPPED."""
-        return ScaledTable(**vars(as_fractions(table, self.unit, units.is_marker(table))))
+        """What models see of the table that this was learned on: no strays, and no rows such as UNMAPPED."""
+        table = table.without(self.not_features).with_gaps_for(self.codes)
+        fractions = as_fractions(table, self.unit, units.is_marker(table))
+        return ScaledTable(**vars(settled(fractions, table, self.missing, self.floors, self.is_abundance)))
+
+    def gap_strata(self, strata: Strata) -> Strata | None:
+        """For `fill_values`: the strata, where they may show that a feature's gaps lie below detection."""
+        return strata if self.missing == "auto" else None
+
+    def profiles_of(self, features: Collection[str], values: Floats, fills: Floats) -> dict[str, Profile]:
+        """Of training rows of the `markers`. `fills` are what a model puts into the gaps that are left."""
+        floors = np.array([self.floors[name] for name in features]) if self.floors else None
+        if self.is_abundance:
+            floors = np.zeros(len(features))
+        blank: Blank = "unknown" if self.missing == "auto" else self.missing
+        if blank == "absent":
+            fills = np.zeros(len(features))
+        elif blank == "low" and floors is not None:
+            fills = floors
+        profiles = learn_profiles(values, fills, blank, floors, self.is_abundance)
+        return dict(zip(features, profiles, strict=True))
+
+    def with_profiles(self, profiles: Mapping[str, Profile]) -> Self:
+        """For a fitted model of these features."""
+        return replace(self, profiles=profiles, floors={})
 
     def with_all_profiles(self, training: Table) -> Self:
-        """For models that may use any feature of the training rows. A few hundred rows show a scale well."""
-        training = training.take_rows(slice(None, None, len(training) // _ROWS_PROFILED + 1))
-        fractions = as_fractions(training, self.unit, np.ones(training.shape[1], dtype=bool))
-        profiles = [profile for block in fractions.blocks() for profile in learn_profiles(block)]
-        return replace(self, profiles=dict(zip(training.features, profiles, strict=True)))
+        """For models that may use any feature of the training rows."""
+        markers = self.markers(training)
+        profiles: dict[str, Profile] = {}
+        for block in markers.blocks():
+            names = markers.features[len(profiles) : len(profiles) + block.shape[1]]
+            if len(block) > _ROWS_PROFILED:  # a few hundred rows show a scale well; the limits need the ends
+                ends = np.fmin.reduce(block), np.fmax.reduce(block)
+                block = np.vstack([block[:: len(block) // _ROWS_PROFILED + 1], *ends])
+            profiles |= self.profiles_of(names, block, fill_values(block))
+        return self.with_profiles(profiles)
 
     def read(self, data: TableLike, features: Collection[str], normalize: Normalize = "auto") -> ScaledTable:
-        """These features of any table, found by name and put on this scale. Gaps stay.
+        """These features of any table, found by name and put on this scale. Gaps of unknown meaning stay.
 
         "none" takes the values as they are, and "total" divides them by their sample's total, unchecked.
         """
         if isinstance(data, ScaledTable):
             return data.select(features)
-        known = list(self.profiles or features)
-        if isinstance(data, pd.DataFrame):  # its other columns need not be numbers
-            names = data.columns.astype(str)
-            needs_totals = self.is_abundance or normalize == "total"
-            data = data.loc[:, ~names.isin(self.not_features) if needs_totals else names.isin(known)]
-        table = as_table(data).without(self.not_features)
-        self._check_absent([name for name in features if name not in table.features], len(features))
+        profiles = {**self.landmarks, **self.profiles}
+        known = [*profiles, *features]
+        table, others = self._assay_columns(data, known, normalize)
+        self._check_absent(table, features, others)
         is_known = table.features.isin(known)
-        unit, is_whole = self._unit_of(table, is_known, len(known), normalize)
+        unit, is_whole = self._unit_of(table, is_known, list(self.profiles or features), normalize)
         log.info(units.ACTIONS[unit])
         fractions = as_fractions(table, unit, is_known, is_whole=is_whole)
-        if normalize == "auto" and self.profiles and (mismatch := self._mismatch(fractions)):
-            remedy = "total" if unit in BY_TOTAL else "none"
-            raise FewmarkError(
-                f"The table seems to be on another scale: {mismatch}. Convert it to the units of the "
-                f"training table or, if the values are right, use --normalize {remedy}"
-            )
-        values = fractions.to_frame().reindex(columns=list(features), fill_value=0.0)
-        if (gaps := values.isna().to_numpy()).any():
-            counts = gaps.sum(), gaps.any(axis=1).sum()
-            log.info("Filled with training medians: %d missing values, in %d samples.", *counts)
-        return ScaledTable(values.to_numpy(), table.samples, values.columns)
+        if normalize == "auto" and self.profiles:
+            self._check_scale(fractions, profiles, unit)
+        floors = {name: profile.floor for name, profile in profiles.items()}
+        values = settled(fractions, table, self.missing, floors, self.is_abundance).to_frame()
+        lacked = {name: self._if_absent(name) for name in features if name not in values.columns}
+        values = pd.concat([values, pd.DataFrame(lacked, index=values.index)], axis=1)[list(features)]
+        empty = table.samples[units.has_no_values(table, zeros_too=self.is_abundance)]
+        scaled = ScaledTable(values.to_numpy(dtype=float), table.samples, values.columns, empty=tuple(empty))
+        self._log_gaps(fractions.take_columns(fractions.features.isin(features)), scaled)
+        self._log_doubts(scaled)
+        return scaled
+
+    def without_codes(self, table: ScaledTable) -> ScaledTable:
+        """With a gap for each value such as -999, which would otherwise decide a score."""
+        return _without_codes(table, self.profiles)
 
     def filled(self, table: ScaledTable) -> Floats:
-        """Its values, with each gap at the training median."""
-        values = table.dense()
+        """Its values, with each gap as the training rows were filled."""
         if self.profiles:
-            return filled(values, np.array([self.profiles[name].fill for name in table.features]))
+            fills = np.array([self.profiles[name].fill for name in table.features])
+            return filled(self.without_codes(table).dense(), fills)
+        values = table.dense()
         if len(gappy := table.features[np.isnan(values).any(axis=0)]):
             raise FewmarkError(
                 f"This signature has no values to fill gaps with, and there are gaps in {listed(gappy)}"
             )
         return values
 
-    def _check_absent(self, absent: list[str], n_needed: int) -> None:
-        if len(absent) == n_needed:
-            raise FewmarkError(f"The table has none of the model's features, which are {listed(absent)}")
-        if absent and not self.is_abundance:
-            raise FewmarkError(f"The table lacks features that the model needs: {listed(absent, 20)}")
-        if absent:
-            log.warning("Not in this abundance table, and so taken as 0: %s", listed(absent, 20))
+    def doubts(self, table: ScaledTable) -> NDArray[np.object_]:
+        """For each sample, why it should get no call; empty where nothing speaks against one."""
+        doubts = np.full(len(table), "", dtype=object)
+        values = table.dense()
+        is_far = self._far_cells(table)
+        for row in np.flatnonzero(is_far.any(axis=1)):
+            doubts[row] = f"far outside the training range: {listed(table.features[is_far[row]], 3)}"
+        doubts[np.isnan(values).all(axis=1) | table.samples.isin(table.empty)] = "nothing was measured"
+        return doubts
+
+    def _far_cells(self, table: Table) -> Flags:
+        is_far = np.zeros(table.shape, dtype=bool)
+        if self.profiles and not self.is_abundance:
+            for column, (name, values) in enumerate(zip(table.features, table.dense().T, strict=True)):
+                is_far[:, column] = self.profiles[name].is_far(values)
+        return is_far
+
+    def _assay_columns(
+        self, data: TableLike, known: list[str], normalize: Normalize
+    ) -> tuple[Table, pd.Index]:
+        """The columns that a score may depend on, and the names of the others, which need not be numbers."""
+        if not isinstance(data, pd.DataFrame):
+            data = as_table(data)
+        names = data.features if isinstance(data, Table) else data.columns.astype(str)
+        is_used = names.isin(known)
+        if normalize == "total" or (self.is_abundance and self.roster is None):
+            is_used |= ~names.isin(self.not_features)
+        elif self.roster is not None:
+            is_used |= is_on_roster(names, self.roster)
+        others = names[~is_used & ~names.isin(self.not_features)]
+        if self.roster is not None and self.unit not in BY_TOTAL and not _holds_counts(data, is_used):
+            is_used |= is_remainder(names)  # they tell percentages from fractions
+        if self.is_abundance and len(others):
+            log.info("Not in the training table, and so in no total: %s", listed(others))
+        if isinstance(data, Table):
+            table = data if is_used.all() else data.take_columns(is_used)
+        else:
+            table = as_table(data.loc[:, is_used])
+        if self.roster is not None:  # so that a total rounds alike, however the table was laid out
+            table = table.in_name_order()
+            table = table if table.is_sparse else replace(table, values=np.ascontiguousarray(table.values))
+        return table.with_gaps_for(self.codes), others
+
+    def _check_absent(self, table: Table, features: Collection[str], others: pd.Index) -> None:
+        lacked = [name for name in features if name not in table.features]
+        if not lacked:
+            return
+        if len(lacked) == len(features) and not self._is_same_assay(table, others):
+            offers = absent.near_matches(lacked, others)
+            raise FewmarkError(
+                f"The table has none of the model's features, which are {listed(lacked)}{offers}"
+            )
+        may_lack = self.is_abundance or self.missing in ("absent", "low")
+        if not may_lack or not (self.is_abundance or self._has_undetected(lacked)):
+            raise absent.lacking(lacked, others)
+        shares = {name: self.profiles[name].detected if self.profiles else None for name in lacked}
+        absent.require_plausible(shares, len(table), others)
+        taken_as = "below detection" if self.missing == "low" and not self.is_abundance else "0"
+        log.warning("Not in this table, and so taken as %s: %s", taken_as, listed(lacked, 20))
+
+    def _is_same_assay(self, table: Table, others: pd.Index) -> bool:
+        """One sample's own profile may lack every marker, but its other features are familiar."""
+        return self.roster is not None and table.shape[1] >= max(5, len(others))
+
+    def _has_undetected(self, features: list[str]) -> bool:
+        return all((self.profiles[name].detected or 0) < 1 for name in features)
+
+    def _if_absent(self, name: str) -> float:
+        return self.profiles[name].floor if self.missing == "low" else 0.0
 
     def _unit_of(
-        self, table: Table, is_known: Flags, n_known: int, normalize: Normalize
+        self, table: Table, is_known: Flags, used: list[str], normalize: Normalize
     ) -> tuple[Unit, bool]:
         """What a new table's values are, and whether its totals are those of whole samples."""
         if normalize == "total":
             return by_total(table), True
         if normalize == "none" or not self.is_abundance:
             return "other", True
-        units.refuse_negative(table, "this is not an abundance table, which the model was trained on")
-        unit = detect_unit(table, self.unit)
-        if self.unit == "amounts" or (self.unit == "counts" and unit in ("fractions", "percentages")):
-            unit = by_total(table)
-        if self._is_cut_down(table, unit, is_known, n_known):
-            cause = "seems to hold only part of the features"
-        elif unit == "other":
-            cause = "holds neither counts, fractions nor percentages"
-        else:
-            return unit, True
-        if unit not in BY_TOTAL and self._needs_no_totals(table, is_known):
-            return self.unit, False
-        raise FewmarkError(
-            f"The model needs fractions of the whole sample, and this table {cause}, so the totals cannot be "
-            "known. Give all features and nothing else; or use --normalize total to divide by the totals "
-            "anyway, or --normalize none if these are such fractions already"
-        )
+        profiles = {**self.landmarks, **self.profiles}
+        training = TrainingTotals(self.unit, self.n_table_features, self.low_total, profiles, used)
+        return training.unit_of(table, is_known)
 
-    def _is_cut_down(self, table: Table, unit: Unit, is_known: Flags, n_known: int) -> bool:
-        """Whether the table lacks so much of the training table that its totals are no whole samples."""
-        lost = sum(profile.fill for name, profile in self.profiles.items() if name not in table.features)
-        n_others = np.count_nonzero(~is_known)
-        lacks_others = n_others < (self.n_table_features - n_known) / 2
-        if lost > _LARGEST_SHARE_LOST or (lacks_others and n_others < 5):
-            return True
-        if unit == "other" or not (lacks_others or table.shape[1] < self.n_table_features / 2):
-            return False
-        # Totals that lack other features make every fraction too large, by more than samples vary.
-        ratios = self._log_ratios(as_fractions(table, unit, is_known))
-        return bool(len(ratios) and np.median(ratios) > np.log(2) + 4 / np.sqrt(len(ratios)))
+    def _check_scale(self, table: Table, profiles: Mapping[str, Profile], unit: Unit) -> None:
+        table = _without_codes(table, profiles)
+        cause = mismatch(table, profiles, self.is_abundance)
+        used = table.take_columns(table.features.isin(list(self.profiles)))
+        if not cause and not self.is_abundance and used.shape[1]:
+            cause = mismatch_of_markers(used, profiles)
+        if cause:
+            remedy = "total" if unit in BY_TOTAL else "none"
+            raise FewmarkError(
+                f"The table seems to be on another scale: {cause}. Convert it to the units of the "
+                f"training table or, if the values are right, use --normalize {remedy}"
+            )
 
-    def _needs_no_totals(self, table: Table, is_known: Flags) -> bool:
-        """Part of a table of fractions or percentages will do if it looks as it did and is not rescaled."""
-        totals = row_totals(table)
-        is_closed = any(np.allclose(totals[totals > 0], whole, rtol=1e-3) for whole in (1, 100))
-        if self.unit in BY_TOTAL or not self.profiles or (is_closed and totals.any()):
-            return False
-        fractions = as_fractions(table, self.unit, is_known, is_whole=False)
-        ratios = self._log_ratios(fractions)
-        is_alike = not len(ratios) or abs(np.median(ratios)) < np.log(_OTHER_SCALE)
-        return bool(is_alike and row_totals(fractions).max() <= units.SLACK)
+    def _log_gaps(self, given: Table, scaled: ScaledTable) -> None:
+        if not self.profiles or not np.isnan(given.stored).any():
+            return
+        gaps = np.isnan(given.dense())
+        blanks = np.array([self.profiles[name].blank for name in given.features])
+        is_settled = ~np.isnan(scaled.select(given.features).values)
+        meanings = np.where(is_settled & (blanks == "unknown"), "absent", blanks)
+        for blank, how in _FILLED_AS.items():
+            if (part := gaps & (meanings == blank)).any():
+                counts = part.sum(), part.any(axis=1).sum()
+                log.info("Filled %s: %d missing values, in %d samples.", how, *counts)
 
-    def _log_ratios(self, table: Table) -> Floats:
-        """Of each measured value to its feature's typical one."""
-        if not self.profiles:
-            return np.empty(0)
-        values = np.abs(table.dense())
-        fills, _, _, typical = self._profile_columns(table)
-        rows, columns = np.nonzero((values > 0) & (values != np.abs(fills)) & (typical > 0))
-        return np.log(values[rows, columns] / typical[columns])
+    def _log_doubts(self, table: ScaledTable) -> None:
+        doubts = self.doubts(table)
+        for doubt in list(dict.fromkeys(doubts[doubts != ""]))[:10]:
+            log.warning(
+                "The score means nothing, for: %s (%s)", listed(table.samples[doubts == doubt]), doubt
+            )
 
-    def _mismatch(self, table: Table) -> str | None:
-        """Why these values cannot be on the scale of the training rows, if they cannot."""
-        ratios = self._log_ratios(table)
-        if not len(ratios):
-            return None
-        values = table.dense()
-        _, lowest, highest, _ = self._profile_columns(table)
-        is_outside = (values != 0) & (lowest < highest) & ((values < lowest) | (values > highest))
-        outside = is_outside.sum() / len(ratios)
-        factor = float(np.exp(np.median(ratios)))
-        is_far = not 1 / _OTHER_SCALE < factor < _OTHER_SCALE
-        # One sample may really be extreme in every marker; a whole batch is not.
-        is_batch = len(values) >= _BATCH and len(ratios) >= _BATCH
-        if is_far and ((is_batch and outside > 0.1) or (outside > 0.75 and len(ratios) >= 5)):
-            return f"its values are about {factor:.2g} times those that the model was trained on"
-        if is_batch and outside > 0.75:
-            return f"{min(outside, 1):.0%} of its values lie outside the range that the model was trained on"
-        if (values[:, lowest >= 0] < 0).sum() > 0.2 * len(ratios):
-            return "it has many negative values, and the training rows had none"
-        return None
 
-    def _profile_columns(self, table: Table) -> Floats:
-        profiles = (self.profiles[name] for name in table.features)
-        return np.array([(one.fill, one.lowest, one.highest, one.typical) for one in profiles]).T
+def _measured(table: Table) -> Table:
+    """With gaps for the cells that were too low to measure."""
+    return (
+        table if table.is_low is None else replace(table, values=np.where(table.is_low, np.nan, table.values))
+    )
+
+
+def _holds_counts(data: Table | pd.DataFrame, is_used: Flags) -> bool:
+    used = data.take_columns(is_used) if isinstance(data, Table) else as_table(data.loc[:, is_used])
+    return bool(row_totals(used).max(initial=0) > 100 * units.SLACK)
+
+
+def _without_codes(table: AnyTable, profiles: Mapping[str, Profile]) -> AnyTable:
+    if not profiles or not np.isin(table.stored, CODES).any():
+        return table
+    values = table.dense().copy()
+    for name, column in zip(table.features, values.T, strict=True):
+        column[profiles[name].is_code(column)] = np.nan
+    return replace(table, values=values)

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fewmark.cohort.undetected import low_value
 from fewmark.errors import FewmarkError, listed
 
 # An array, a pandas or polars frame, a sparse matrix or an AnnData. They share no type.
 TableLike = Any
 # What a file's format says that its values are. Abundances are parts of a sample's total, in any unit.
-Holds = Literal["unknown", "abundances"]
+# Intensities and measurements are never divided by totals; an intensity of 0, or a blank, was not detected.
+Holds = Literal["unknown", "abundances", "intensities", "measurements"]
 
 _COLUMNS_PER_BLOCK = 1024
 
@@ -26,6 +28,7 @@ class Table:
     samples: pd.Index
     features: pd.Index
     has_names: bool = True
+    is_low: NDArray[np.bool_] | None = None  # cells written as <LOD or the like; `values` has a stand-in
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -47,13 +50,22 @@ class Table:
         """The rows at these positions, or under this mask."""
         if isinstance(rows, np.ndarray) and rows.dtype != bool and np.array_equal(rows, np.arange(len(self))):
             return self
-        return replace(self, values=self.values[rows], samples=self.samples[rows])
+        is_low = None if self.is_low is None else self.is_low[rows]
+        return replace(self, values=self.values[rows], samples=self.samples[rows], is_low=is_low)
 
     def take_columns(self, columns: Any) -> Self:
         """The columns at these positions, or under this mask."""
         positions = np.arange(self.shape[1])[columns]
         values = self.values[:, positions] if self.is_sparse else self.values.take(positions, axis=1)
-        return replace(self, values=values, features=self.features[positions])
+        is_low = None if self.is_low is None else self.is_low[:, positions]
+        return replace(self, values=values, features=self.features[positions], is_low=is_low)
+
+    def spaced_rows(self, most: int) -> Self:
+        """A sample from all over the table, for a quick look."""
+        return self if len(self) <= most else self.take_rows(_spaced(len(self), most))
+
+    def spaced_columns(self, most: int) -> Self:
+        return self if self.shape[1] <= most else self.take_columns(_spaced(self.shape[1], most))
 
     def select(self, names: Collection[str]) -> Self:
         """These features, which it must have, in this order."""
@@ -81,6 +93,19 @@ class Table:
         np.nan_to_num(copy.stored, copy=False)
         return copy.values
 
+    def with_gaps_for(self, codes: tuple[float, ...]) -> Self:
+        if not codes:
+            return self
+        copy = replace(self, values=self.values.copy())
+        copy.stored[np.isin(copy.stored, codes)] = np.nan
+        return copy
+
+    def with_gaps_as(self, by_column: NDArray[np.float64]) -> Self:
+        copy = replace(self, values=self.values.copy())
+        fills = by_column[self.values.indices] if self.is_sparse else by_column
+        np.copyto(copy.stored, fills, where=np.isnan(copy.stored))
+        return copy
+
     def blocks(self) -> Iterator[NDArray[np.float64]]:
         """The columns a few at a time, so that a sparse table is never dense as a whole."""
         values = self.values.tocsc() if self.is_sparse else self.values
@@ -100,6 +125,13 @@ def as_table(data: TableLike) -> Table:
     """
     if isinstance(data, Table):
         return data
+    is_low = None
+    if hasattr(data, "to_pandas") and not hasattr(data, "obs_names"):
+        data = data.to_pandas()
+    if isinstance(data, pd.Series):
+        data = data.to_frame().T
+    if isinstance(data, pd.DataFrame):
+        data, is_low = _with_low_cells_read(data)
     values, samples, features = _parts(data)
     if values.ndim != 2:
         raise FewmarkError(f"X should have two dimensions, samples by features; got the shape {values.shape}")
@@ -108,6 +140,7 @@ def as_table(data: TableLike) -> Table:
         _as_text(range(values.shape[0]) if samples is None else samples),
         _as_text([f"x{i}" for i in range(values.shape[1])] if features is None else features),
         has_names=features is not None,
+        is_low=is_low,
     )
     require_distinct(table.features, "Features named twice")
     require_finite(table)
@@ -159,10 +192,6 @@ def has_ids(data: TableLike) -> bool:
 def _parts(data: Any) -> tuple[Any, Any, Any]:
     if hasattr(data, "obs_names"):
         return _parts(data.X)[0], data.obs_names, data.var_names
-    if hasattr(data, "to_pandas"):
-        data = data.to_pandas()
-    if isinstance(data, pd.Series):
-        data = data.to_frame().T
     if isinstance(data, pd.DataFrame):
         return _frame_values(data), data.index, data.columns
     if hasattr(data, "tocsr"):
@@ -170,6 +199,28 @@ def _parts(data: Any) -> tuple[Any, Any, Any]:
 
         return csr_array(data, dtype=np.float64), None, None
     return np.asarray(data, dtype=np.float64), None, None
+
+
+def _with_low_cells_read(frame: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[np.bool_] | None]:
+    """With a number for each cell such as <LOD, as a file is read, and where those cells are."""
+    of_text = np.flatnonzero([not pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes])
+    if not len(of_text):
+        return frame, None
+    cells = frame.iloc[:, of_text].to_numpy(dtype=object, copy=True)
+    lows = np.array([low_value(cell) if isinstance(cell, str) else None for cell in cells.flat], dtype=float)
+    lows = lows.reshape(cells.shape)
+    if np.isnan(lows).all():
+        return frame, None
+    is_low = np.zeros(frame.shape, dtype=bool)
+    is_low[:, of_text] = ~np.isnan(lows)
+    read = frame.to_numpy(dtype=object, copy=True)
+    read[is_low] = lows[~np.isnan(lows)]
+    return pd.DataFrame(read, frame.index, frame.columns), is_low
+
+
+def _spaced(size: int, count: int) -> NDArray[np.intp]:
+    """At random rather than in even steps, which may keep time with a pattern in the table."""
+    return np.sort(np.random.default_rng(0).choice(size, count, replace=False))
 
 
 def _frame_values(frame: pd.DataFrame) -> Any:

@@ -6,10 +6,14 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
-from fewmark.cohort.table import Table
+from fewmark.cohort import depth
+from fewmark.cohort.bookkeeping import is_remainder
+from fewmark.cohort.table import Holds, Table
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.estimate import Flags, Floats
+from fewmark.settings.signature import Normalize
 
 Unit = Literal["fractions", "percentages", "counts", "amounts", "other"]
 log = logging.getLogger(__name__)
@@ -24,19 +28,50 @@ ACTIONS: dict[Unit, str] = {
     "other": "The values are used as they are: they are not treated as counts, percentages or fractions.",
 }
 
-_REMAINDER = re.compile(
-    r"(unmapped|unintegrated|ungrouped|unclassified|unknown|unassigned)(\|.*)?", re.IGNORECASE
-)
+_LINEAGE = re.compile(r"[kd]__[^|;]*\|p__")  # as MetaPhlAn writes it, always in percent
 
 
 def is_marker(table: Table) -> Flags:
     """False for rows such as UNMAPPED, which count towards a total but are never markers."""
-    return np.array([not _REMAINDER.fullmatch(name) for name in table.features], dtype=bool)
+    return ~is_remainder(table.features)
 
 
 def row_totals(table: Table) -> Floats:
     """Each sample's total, without its gaps."""
     return table.zero_filled().sum(axis=1)
+
+
+def has_no_values(table: Table, *, zeros_too: bool) -> Flags:
+    """Samples with only gaps or, where a sample cannot really be all zeros, with only gaps and zeros."""
+    if zeros_too:
+        if table.is_sparse:
+            return (abs(table.values) > 0).sum(axis=1) == 0
+        return ~((table.values > 0).any(axis=1) | (table.values < 0).any(axis=1))
+    if table.is_sparse:
+        return (table.values != table.values).sum(axis=1) == table.shape[1]
+    return np.isnan(table.values).all(axis=1)
+
+
+def empty_samples(table: Table, holds: Holds) -> pd.Index:
+    """Of a table as it was given. Among mutations or scores, a sample of zeros is a result like any other."""
+    is_empty = has_no_values(table, zeros_too=True)
+    if is_empty.any() and holds != "intensities" and training_unit(table, "auto", holds) == "other":
+        is_empty = has_no_values(table, zeros_too=False)
+    return table.samples[is_empty]
+
+
+def training_unit(table: Table, normalize: Normalize, holds: Holds) -> Unit:
+    """The user's word comes first, then the format's, then the values'."""
+    if normalize == "total":
+        return by_total(table)
+    if normalize == "none" or holds in ("intensities", "measurements"):
+        return "other"
+    unit = detect_unit(table)
+    if unit != "other" or holds != "abundances" or (table.stored < 0).any():
+        return unit
+    # Coverage and presence come in the formats of abundances, but are no parts of a total.
+    is_bounded = not (table.stored > 1).any() and row_totals(table).max() > SLACK
+    return "other" if is_bounded else by_total(table)
 
 
 def detect_unit(table: Table, expected: Unit = "other") -> Unit:
@@ -52,17 +87,21 @@ def detect_unit(table: Table, expected: Unit = "other") -> Unit:
         return "fractions" if is_new else "other"
     if (table.stored < 0).any() or (table.shape[1] < 2 and not is_new):
         return "other"
-    if _near(totals, 1).any() and _near(totals, 100).any():
+    if near(totals, 1).any() and near(totals, 100).any():
         totals = np.where(totals > SLACK, totals, 100 * totals)  # two batches, merged
     if totals.max() <= SLACK:
+        if expected == "percentages":
+            least = 0.5 if len(totals) >= 5 else _least_total_of_fractions(table)
+            return "fractions" if np.median(totals) >= least else "percentages"
         is_plausible = expected == "fractions" or (is_new and np.median(totals) >= 0.5)
         return "fractions" if is_plausible or _add_up_to(table, totals, 1) else "other"
-    if totals.max() <= 100 * SLACK and (expected == "percentages" or _add_up_to(table, totals, 100)):
+    if totals.max() <= 100 * SLACK and _are_percentages(table, totals, expected):
         return "percentages"
-    if _near(totals, 1e6).all():
+    if near(totals, 1e6).all():
         return by_total(table)
-    are_counts = are_whole_numbers(table) if is_new else _are_read_counts(table, totals)
-    return "counts" if are_counts else "other"
+    if is_new and are_whole_numbers(table):
+        return "counts"
+    return by_total(table) if _are_read_counts(table, totals) else "other"
 
 
 def by_total(table: Table) -> Unit:
@@ -118,9 +157,9 @@ def _percent_rows(table: Table, unit: Unit, is_whole: bool) -> Flags:
     """Those of the table's own unit, unless a row's total plainly says the other."""
     is_other = np.zeros(len(table), dtype=bool)
     if is_whole and unit == "percentages":
-        is_other = _near(row_totals(table), 1)
+        is_other = near(row_totals(table), 1, _least_total_of_fractions(table))
     elif is_whole:
-        is_other = _near(row_totals(table), 100, 0.5)
+        is_other = near(row_totals(table), 100, 0.5)
     if is_other.any():
         log.warning(
             "The table mixes fractions and percentages; each sample goes by its own total. Not %s: %s",
@@ -130,25 +169,59 @@ def _percent_rows(table: Table, unit: Unit, is_whole: bool) -> Flags:
     return is_other != (unit == "percentages")
 
 
-def _near(totals: Any, whole: float, least: float = 0.9) -> Any:
+def _least_total_of_fractions(table: Table) -> float:
+    """Under it, a lone sample holds percentages, and nearly all its reads are unclassified."""
+    return 0.995 if _has_lineages(table) else 0.5
+
+
+def _has_lineages(table: Table) -> bool:
+    return any(map(_LINEAGE.match, table.features[:20]))
+
+
+def _are_percentages(table: Table, totals: Floats, expected: Unit) -> bool:
+    if expected == "percentages":
+        return True
+    if not (table.stored > 1).any():  # presence, coverage or methylation may add up to 100 by chance
+        return bool(near(totals, 100, 0.99).all())
+    return _add_up_to(table, totals, 100) or (_has_lineages(table) and _is_profile(table))
+
+
+def near(totals: Any, whole: float, least: float = 0.9) -> Any:
     # Profilers round, and leave out what they cannot name, so a total may fall short but hardly exceeds.
     return (least * whole <= totals) & (totals <= SLACK * whole)
 
 
 def _add_up_to(table: Table, totals: Floats, whole: float) -> bool:
     """Most totals are near the whole; or, in a table of many mostly absent taxa, they vary and some are."""
-    if not _near(totals.max(), whole, 0.5):
+    if not near(totals.max(), whole, 0.5):
         return False
-    is_profile = table.shape[1] >= 20 and _share_of_zeros(table) >= 0.2 and not are_whole_numbers(table)
-    return bool(_near(np.median(totals), whole) or (is_profile and np.ptp(totals) > 0.05 * whole))
+    return bool(near(np.median(totals), whole) or (_is_profile(table) and np.ptp(totals) > 0.05 * whole))
+
+
+def _is_profile(table: Table) -> bool:
+    is_sparse = _share_of_zeros(table) + _share_of_blanks(table) >= 0.2
+    return table.shape[1] >= 20 and is_sparse and not are_whole_numbers(table)
 
 
 def _share_of_zeros(table: Table) -> float:
     return float(1 - np.count_nonzero(table.stored) / np.prod(table.shape))
 
 
+def _share_of_blanks(table: Table) -> float:
+    return float(np.count_nonzero(np.isnan(table.stored)) / np.prod(table.shape))
+
+
 def _are_read_counts(table: Table, totals: Floats) -> bool:
-    """Whole numbers with zeros and large values: not genotypes, scores or rounded concentrations."""
-    if table.shape[1] < 10 or not are_whole_numbers(table):
+    """Counted or estimated reads: not genotypes, scores, concentrations or intensities."""
+    if table.shape[1] < 10 or np.median(totals) < 200 or np.nanmax(table.stored) < 50:
         return False
-    return bool(_share_of_zeros(table) >= 0.05 and np.median(totals) >= 200 and np.nanmax(table.stored) >= 50)
+    if depth.are_intensities(table, totals):
+        return False
+    if not are_whole_numbers(table):
+        if table.shape[1] >= 30 and depth.share_of_whole_numbers(table) >= 0.25:
+            return depth.share_due_to_size(table) >= 0.05
+        return table.shape[1] >= 100 and np.median(totals) >= 1e4 and depth.share_due_to_size(table) >= 0.3
+    if _share_of_zeros(table) >= 0.05 or _share_of_blanks(table) >= 0.3:
+        return True
+    # Without zeros, only a factor that all features share shows the depth. A small panel may rise as one.
+    return table.shape[1] >= 30 and depth.share_due_to_size(table) >= 0.05

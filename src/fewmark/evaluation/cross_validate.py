@@ -7,11 +7,12 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from fewmark._files import checksum
+from fewmark.cohort.actions import actions_on
 from fewmark.cohort.cohort import Cohort
 from fewmark.cohort.feature_annotations import annotations_of, read_feature_annotations
 from fewmark.cohort.plan import Plan
 from fewmark.cohort.scale import Scale
-from fewmark.cohort.units import ACTIONS
+from fewmark.cohort.unsettled import require_settled
 from fewmark.errors import FewmarkError
 from fewmark.evaluation.analyses.feature_groups import feature_groups, subsets
 from fewmark.evaluation.dispatch import Dispatcher, by_row, successes
@@ -100,8 +101,12 @@ def cross_validate(
 ) -> TrainedTable[AnyOutcome]:
     requested = requested_models(settings)
     development = cohort.table.take_rows(plan.development)
-    scale = Scale.learn(development, settings.signature.normalize, cohort.holds, cohort.not_features)
-    log.info(ACTIONS[scale.unit])
+    asked = settings.signature
+    strata = plan.final_split.training.outcome.strata
+    require_settled(development, strata, asked.normalize, cohort.holds)
+    scale = Scale.learn(development, asked.normalize, cohort.holds, cohort.not_features, asked.missing)
+    for action in actions_on(cohort.labelled, scale):
+        log.info("%s", action)
     table = scale.markers(cohort.table)
     if not table.shape[1]:
         raise FewmarkError(f"The table {cohort.name!r} holds no feature that could be a marker")
@@ -134,16 +139,7 @@ def cross_validate(
 
 def actions_of(cohort: Cohort[Outcome], trained: TrainedTable[Outcome]) -> list[str]:
     """What was done to the values."""
-    actions = [ACTIONS[trained.work.scale.unit]]
-    if remainders := cohort.table.shape[1] - trained.work.table.shape[1]:
-        actions.append(
-            f"Features such as UNMAPPED ({remainders}) count towards totals but are never markers."
-        )
-    if cohort.n_gaps:
-        actions.append(
-            f"Missing values ({cohort.n_gaps}) are filled, inside each fold, with the training median."
-        )
-    return actions
+    return actions_on(cohort.labelled, trained.work.scale)
 
 
 def train_models(

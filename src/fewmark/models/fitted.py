@@ -10,7 +10,7 @@ from fewmark.cohort.table import TableLike
 from fewmark.metrics.estimate import Floats
 from fewmark.models.record import Trained
 from fewmark.settings.signature import Normalize
-from fewmark.signature.rule import DecisionRule
+from fewmark.signature.rule import UNDECIDED, DecisionRule
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -34,16 +34,19 @@ class FittedModel:
 
     def predict_proba(self, X: TableLike, *, normalize: Normalize = "auto") -> Floats:
         """(samples, 2): the probability of a control and of a case, at the training prevalence."""
-        case = self.model.probability(self.scale.read(X, self.features, normalize))
+        table = self.scale.read(X, self.features, normalize)
+        case = self.model.probability(self.scale.without_codes(table))
         return np.column_stack([1 - case, case])
 
     def call(self, X: TableLike, *, normalize: Normalize = "auto") -> NDArray[np.int8]:
-        """0 or 1 by the locked threshold, and 2 where a signature or a jury is undecided."""
+        """0 or 1 by the locked threshold, and 2 where it is undecided or a value is far out of range."""
         table = self.scale.read(X, self.features, normalize)
         calls = self.model.own_calls(table)
         if calls is None:
             calls = DecisionRule(threshold=self.threshold).calls_of(self.model.probability(table))
-        return calls.three_way()
+        three_way = calls.three_way()
+        three_way[self.scale.doubts(table) != ""] = UNDECIDED
+        return three_way
 
     def __repr__(self) -> str:
         return f"<FittedModel {self.name} of {len(self.features)} features>"

@@ -91,21 +91,26 @@ def _unit(signature: Signature) -> str:
 def _calculator(signature: Signature, result: SignatureResult) -> Json:
     """The terms keep the signature's order, because the order of a sum decides its last digit."""
     features = {one.feature: one for one in result.features}
-    terms = [
-        {
-            "coefficient": coefficient,
-            "transform": {"kind": type(transform).__name__, **asdict(transform)},
-            "fill": signature.scale.profiles[name].fill if signature.scale.profiles else None,
-            "case": _median(features[name].cases),
-            "control": _median(features[name].controls),
-        }
-        for name, coefficient in signature.coefficients.items()
-        for transform in [signature.transform_of(name)]
-    ]
+    terms = []
+    for name, coefficient in signature.coefficients.items():
+        transform = signature.transform_of(name)
+        profile = signature.scale.profiles.get(name)
+        terms.append(
+            {
+                "coefficient": coefficient,
+                "transform": {"kind": type(transform).__name__, **asdict(transform)},
+                "fill": profile.fill if profile else None,
+                "limits": profile.limits if profile else None,
+                "codes": profile.codes if profile else [],
+                "case": _median(features[name].cases),
+                "control": _median(features[name].controls),
+            }
+        )
     return {
         "terms": terms,
         "isRatio": signature.language == "ratio",
         "areFractions": signature.scale.is_abundance,
+        "blankCodes": signature.scale.codes,
         "epsilon": signature.epsilon,
         "threshold": signature.threshold,
         "interval": signature.interval,

@@ -87,7 +87,7 @@ class Searcher:
             objective = design.outcome.objective(design.groups, settings)
             most = self.strategy.most_candidates(len(table))
             candidates = preselect(
-                table, objective, design.outcome.strata, settings, annotations, most, workers
+                table, scale, objective, design.outcome.strata, settings, annotations, most, workers
             )
             return Problem(candidates, objective, design.subjects, niches, settings, seed, workers)
 

@@ -14,7 +14,10 @@ from sklearn.utils.validation import assert_all_finite, check_array, column_or_1
 
 from fewmark.cohort.copies import copies_in
 from fewmark.cohort.design import Design, design_of
+from fewmark.cohort.names import label_key
 from fewmark.cohort.table import Table, TableLike, as_table, has_ids, matching_rows
+from fewmark.cohort.units import empty_samples
+from fewmark.cohort.unsettled import require_settled
 from fewmark.errors import FewmarkError, listed
 from fewmark.outcomes.binary import Binary
 from fewmark.outcomes.binary.labels import encode_labels
@@ -76,7 +79,13 @@ def training_data(
     if table.has_names:
         estimator.feature_names_in_ = table.features.to_numpy(dtype=object)
     outcome = Binary.of(labels, (str(classes[0]), str(classes[1])))
-    return table, design_of(outcome, subjects, copies_in(table))
+    require_settled(table, outcome.strata, estimator.normalize)
+    design = design_of(outcome, subjects, copies_in(table, subjects))
+    is_empty = table.samples.isin(empty_samples(table, "unknown"))
+    if is_empty.any() and design.take(~is_empty).most_folds:
+        log.warning("Not trained on, as they have no values: %s", listed(table.samples[is_empty]))
+        return table.take_rows(~is_empty), design.take(~is_empty)
+    return table, design
 
 
 def new_data(estimator: Any, X: TableLike) -> Table:
@@ -129,4 +138,4 @@ def _checked_table(estimator: Any, X: TableLike) -> Table:
 def _subjects(groups: NDArray[Any]) -> NDArray[Any]:
     if pd.isna(groups).any():
         raise FewmarkError(f"groups is missing for {pd.isna(groups).sum()} samples")
-    return groups.astype(str)
+    return np.array([label_key(group) or str(group) for group in groups], dtype=object)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fewmark.cohort.fill import without_gaps
+from fewmark.cohort.fill import fill_values, filled, without_gaps
+from fewmark.cohort.scale import Scale
 from fewmark.cohort.splits import Strata
 from fewmark.cohort.table import Table
 from fewmark.errors import FewmarkError, listed
@@ -26,6 +27,8 @@ class Candidates:
 
     names: list[str]
     values: Floats
+    given: Floats  # (samples, features), with the gaps
+    fills: Floats
     directions: NDArray[np.int32]
     false_discovery_rates: Floats
     costs: Floats
@@ -36,6 +39,7 @@ class Candidates:
 
 def preselect(
     table: Table,
+    scale: Scale,
     objective: Objective,
     strata: Strata,
     settings: SignatureSettings,
@@ -44,6 +48,8 @@ def preselect(
     workers: Workers,
 ) -> Candidates:
     """Filter and rank the features, and keep the best `most`. `settings.abundances` must be decided."""
+    has_own_min_mean = settings.min_mean is not None
+    gap_strata = scale.gap_strata(strata)
     settings = _with_filters(settings, strata, table.shape[1])
     by_column = table.values.tocsc() if table.is_sparse else table.values
     width = max(_CELLS_PER_BLOCK // len(table), 1)
@@ -51,14 +57,19 @@ def preselect(
     is_allowed = ~annotations["forbid"].to_numpy() & (annotations["prior_weight"].to_numpy() > 0)
     # These stay NaN for a feature that is filtered out.
     direction, strength, p_value = np.full((3, table.shape[1]), np.nan)
+    is_scarce = np.zeros(table.shape[1], dtype=bool)
 
     def screen(part: slice) -> None:
         for start in range(part.start, part.stop, width):
             block = slice(start, min(start + width, part.stop))
-            values = without_gaps(_dense(by_column[:, block]))
+            values = without_gaps(_dense(by_column[:, block]), gap_strata)
             keep = is_allowed[block]
             if settings.abundances:
-                keep = keep & _is_abundant(values, strata, settings)
+                is_prevalent, is_plentiful = _filters(values, strata, settings)
+                is_scarce[block] = ~is_plentiful & ~is_required[block]
+                keep = keep & is_prevalent
+                if has_own_min_mean:
+                    keep &= is_plentiful
             keep = (keep | is_required[block]) & (values.min(axis=0) < values.max(axis=0))
             if keep.any():
                 columns = start + np.flatnonzero(keep)
@@ -66,6 +77,8 @@ def preselect(
                 direction[columns] = np.where(effect < 0, -1, 1)
 
     workers.spread(screen, table.shape[1], width)
+    is_dropped = is_scarce & ~_stand_out(p_value, is_scarce)
+    direction[is_dropped] = strength[is_dropped] = p_value[is_dropped] = np.nan
     if (constant := is_required & np.isnan(strength)).any():
         raise FewmarkError(
             f"Required features are constant in the training rows: {listed(table.features[constant])}"
@@ -73,9 +86,13 @@ def preselect(
     ranked = _ranked(direction, strength, p_value, is_required, settings)
     kept = _with_room_for_priors(ranked, annotations, max(most, settings.max_features, is_required.sum()))
     significance = strength if settings.preselection == "bayesian_fisher" else p_value
+    given = _dense(by_column[:, kept])
+    fills = fill_values(given, gap_strata)
     return Candidates(
         names=list(table.features[kept]),
-        values=np.ascontiguousarray(without_gaps(_dense(by_column[:, kept])).T),
+        values=np.ascontiguousarray(filled(given, fills).T),
+        given=given,
+        fills=fills,
         directions=direction[kept].astype(np.int32),
         false_discovery_rates=benjamini_hochberg(p_value)[kept],
         costs=annotations["penalty"].to_numpy()[kept],
@@ -101,12 +118,19 @@ def _dense(block: Any) -> Floats:
     return block if isinstance(block, np.ndarray) else block.toarray()
 
 
-def _is_abundant(values: Floats, strata: Strata, settings: SignatureSettings) -> Flags:
-    """In any stratum."""
+def _stand_out(p_value: Floats, is_scarce: Flags) -> Flags:
+    """Features that the default `min_mean` must not drop: significant by Bonferroni, or the best of all."""
+    n_tested = max(int(np.count_nonzero(~np.isnan(p_value))), 1)
+    best_of_others = np.fmin.reduce(p_value[~is_scarce], initial=1.0)
+    return p_value <= max(0.01 / n_tested, min(best_of_others, 0.001))
+
+
+def _filters(values: Floats, strata: Strata, settings: SignatureSettings) -> tuple[Flags, Flags]:
+    """Whether each feature reaches `min_prevalence`, and `min_mean`, in any stratum."""
     parts = [values[strata.codes == code] for code in range(len(strata.names))]
     prevalence = np.max([np.count_nonzero(rows, axis=0) / len(rows) for rows in parts], axis=0)
     mean = np.max([rows.mean(axis=0) for rows in parts], axis=0)
-    return (prevalence >= settings.min_prevalence) & (mean >= settings.min_mean)
+    return prevalence >= settings.min_prevalence, mean >= settings.min_mean
 
 
 def _ranked(

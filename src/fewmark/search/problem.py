@@ -2,8 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property
 from threading import current_thread, main_thread
 from time import monotonic
 from typing import NamedTuple, get_args
@@ -11,7 +9,8 @@ from typing import NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from fewmark.cohort.scale import Profile, Scale, learn_profiles
+from fewmark.cohort.profile import Profile
+from fewmark.cohort.scale import Scale
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.estimate import Floats, Positions
 from fewmark.outcomes.protocols import FIT, Objective
@@ -115,8 +114,11 @@ class Problem:
         """These models in full, with thresholds, for tables like the one that `scale` was learned on."""
         population = population.in_lowest_terms()
         results = self._outputs(population, np.arange(len(population)), in_full=True)
+        profiles = self._profiles(population, scale)
         return [
-            self._signature(population.model(row), self.niches[population.niches[row]], result, scale)
+            self._signature(
+                population.model(row), self.niches[population.niches[row]], result, scale, profiles
+            )
             for row, result in enumerate(results.tolist())
         ]
 
@@ -176,12 +178,22 @@ class Problem:
         keep[np.unique(population.sizes[ranked], return_index=True)[1]] = True
         return ranked[keep]
 
-    @cached_property
-    def _profiles(self) -> list[Profile]:
-        return learn_profiles(self.candidates.values.T)
+    def _profiles(self, population: Population, scale: Scale) -> dict[str, Profile]:
+        """Of the features that these models use."""
+        used = sorted(
+            {int(feature) for row in range(len(population)) for feature in unpack(population.model(row))[0]}
+        )
+        candidates = self.candidates
+        names = [candidates.names[feature] for feature in used]
+        return scale.profiles_of(names, candidates.given[:, used], candidates.fills[used])
 
     def _signature(
-        self, genes: NDArray[np.int32], niche: Niche, outputs: list[float], scale: Scale
+        self,
+        genes: NDArray[np.int32],
+        niche: Niche,
+        outputs: list[float],
+        scale: Scale,
+        profiles: dict[str, Profile],
     ) -> Signature:
         features, coefficients = (array.tolist() for array in unpack(genes))
         named = {self.candidates.names[feature]: feature for feature in features}
@@ -193,7 +205,7 @@ class Problem:
             data_type=niche.data_type,
             epsilon=self.settings.datatype_epsilon,
             transforms={name: self.transforms[niche.data_type][feature] for name, feature in learned.items()},
-            scale=replace(scale, profiles={name: self._profiles[feature] for name, feature in named.items()}),
+            scale=scale.with_profiles({name: profiles[name] for name in named}),
             training=training,
             **vars(rule),
         )

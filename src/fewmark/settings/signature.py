@@ -22,6 +22,7 @@ DataType = Literal["raw", "prev", "log", "zscore", "rank", "cut"]
 FitMetric = Literal["auc", "sensitivity", "specificity", "g_mean", "mcc", "f1_score"]
 Preselection = Literal["wilcoxon", "studentt", "bayesian_fisher"]
 Normalize = Literal["auto", "total", "none"]
+Missing = Literal["auto", "absent", "low", "unknown"]
 BinomialInterval = Literal["wilson", "wald", "wald_continuity", "agresti_coull", "clopper_pearson"]
 
 SEARCHES = ("auto", "genetic", "beam", "anneal")
@@ -42,6 +43,10 @@ class SignatureSettings:
     datatype_epsilon: Positive = setting(1e-5, "The ε of prev, log and ratio.")
     normalize: Normalize = setting(
         "auto", "auto: abundance tables become fractions. total: divide by each sample's total. none: as is."
+    )
+    missing: Missing = setting(
+        "auto",
+        "What a blank means. absent: 0. low: below detection. unknown: the median. auto: as the data show.",
     )
     abundances: bool | None = setting(
         None, "Whether the values are abundances, which the filters apply to. By default it is recognised."

@@ -35,6 +35,7 @@ class Entry:
     side: str
     steps: tuple[Step, ...]
     if_missing: str | None
+    limits: tuple[float, float] | None = None  # a value beyond these gives no call
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,9 @@ def _entry(formula: Formula, scale: Scale, name: str, coefficient: int) -> Entry
         side = "numerator" if coefficient > 0 else "denominator"
     profile = scale.profiles.get(name)
     steps = _steps(formula, name, 1 if side else coefficient)
-    return Entry(name, coefficient, side, steps, f"{profile.fill:.8g}" if profile else None)
+    if profile is None:
+        return Entry(name, coefficient, side, steps, None)
+    return Entry(name, coefficient, side, steps, f"{profile.fill:.8g}", profile.limits)
 
 
 def _steps(formula: Formula, name: str, weight: int) -> tuple[Step, ...]:
@@ -155,12 +158,16 @@ def _attainable(formula: Formula, scale: Scale) -> tuple[float, float]:
     ends = []
     for name, weight in formula.coefficients.items():
         profile = scale.profiles[name]
-        ends.append(weight * formula.transform_of(name)(np.array([profile.lowest, profile.highest])))
+        ends.append(
+            weight * formula.transform_of(name)(np.array([min(profile.low, profile.fill), profile.high]))
+        )
     return float(np.min(ends, axis=1).sum()), float(np.max(ends, axis=1).sum())
 
 
 def _heading(entry: Entry) -> str:
     notes = [entry.side, f"if missing, x = {entry.if_missing}" if entry.if_missing else ""]
+    if entry.limits:
+        notes.append(f"no call unless {exactly(entry.limits[0])} ≤ x ≤ {exactly(entry.limits[1])}")
     return f"{entry.feature} ({'; '.join(filter(None, notes))})" if any(notes) else entry.feature
 
 

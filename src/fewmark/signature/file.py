@@ -1,10 +1,12 @@
 """signature.json: small, readable, and validated on loading."""
 
 import json
+from copy import deepcopy
 from dataclasses import asdict
 from typing import Any
 
 from fewmark._version import __version__
+from fewmark.cohort.roster import decoded
 from fewmark.cohort.scale import Scale
 from fewmark.errors import FewmarkError
 from fewmark.signature.calibration import Calibration
@@ -13,7 +15,7 @@ from fewmark.signature.rule import DecisionRule, TrainingFit
 from fewmark.signature.transforms import LEARNED
 
 FORMAT = "fewmark signature"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LARGEST_FILE_BYTES = 50_000_000
 
 
@@ -47,8 +49,13 @@ def dump(
         "scale": scale.unit,
         "n_table_features": scale.n_table_features,
         "not_features": scale.not_features,
+        "missing": scale.missing,
+        "missing_codes": scale.codes,
+        "low_total": scale.low_total,
         "calibration": calibration,
         "training": training,
+        "landmarks": dict(scale.landmarks),
+        "roster": scale.roster,
         "features": features,
     }
     return json.loads(json.dumps(content, allow_nan=False, default=asdict))
@@ -62,10 +69,12 @@ def parse(content: Any) -> dict[str, Any]:
 
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise FewmarkError("This is not a fewmark signature")
+    if content.get("format_version") == 1:
+        content = _from_format_1(content)
     if content.get("format_version") != FORMAT_VERSION:
         raise FewmarkError(
             f"The signature has format version {content.get('format_version')!r}, and this fewmark reads "
-            f"version {FORMAT_VERSION}. A newer file needs a newer fewmark"
+            f"versions 1 to {FORMAT_VERSION}. A newer file needs a newer fewmark"
         )
     try:
         stored = StoredSignature.model_validate(content)
@@ -78,12 +87,43 @@ def parse(content: Any) -> dict[str, Any]:
         raise FewmarkError("A feature is listed twice")
     kind = LEARNED.get(stored.data_type, ())
     profiles = {feature.name: feature.profile for feature in features if feature.profile}
+    decoded(stored.roster or "")
+    scale = Scale(
+        stored.scale,
+        stored.n_table_features,
+        stored.not_features,
+        profiles,
+        missing=stored.missing,
+        codes=stored.missing_codes,
+        roster=stored.roster,
+        low_total=stored.low_total,
+        landmarks=stored.landmarks,
+    )
     return stored.model_dump(
         include={"language", "data_type", "epsilon", "threshold", "interval", "class_names"}
     ) | {
         "coefficients": {feature.name: feature.coefficient for feature in features},
         "transforms": {one.name: one.transform for one in features if isinstance(one.transform, kind)},
-        "scale": Scale(stored.scale, stored.n_table_features, stored.not_features, profiles),
+        "scale": scale,
         "calibration": stored.calibration,
         "training": stored.training,
     }
+
+
+def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
+    """It scores as it did: a blank takes the median, every column enters a total, and no value is too far."""
+    content = deepcopy(content)
+    features = content.get("features")
+    for feature in features if isinstance(features, list) else ():
+        profile = feature.get("profile") if isinstance(feature, dict) else None
+        if isinstance(profile, dict):
+            profile["low"] = profile.pop("lowest", None)
+            profile["high"] = profile.pop("highest", None)
+    added: dict[str, object] = {
+        "missing": "unknown",
+        "missing_codes": [],
+        "roster": None,
+        "low_total": None,
+        "landmarks": {},
+    }
+    return content | added | {"format_version": 2}

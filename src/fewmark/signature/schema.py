@@ -1,10 +1,10 @@
-"""What format 1 of signature.json may hold."""
+"""What format 2 of signature.json may hold."""
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, StrictInt
 
-from fewmark.cohort.scale import Profile
+from fewmark.cohort.profile import Profile
 from fewmark.cohort.units import Unit
-from fewmark.settings.signature import DataType, Language
+from fewmark.settings.signature import DataType, Language, Missing
 from fewmark.signature.calibration import Calibration
 from fewmark.signature.rule import TrainingFit
 from fewmark.signature.transforms import Cut, Rank, ZScore
@@ -31,6 +31,11 @@ class StoredSignature(_Finite):
     scale: Unit
     n_table_features: NonNegativeInt
     not_features: tuple[str, ...]
+    missing: Missing
+    missing_codes: tuple[float, ...]
+    roster: str | None
+    low_total: float | None
+    landmarks: dict[str, Profile]
     calibration: Calibration | None
     training: TrainingFit | None
     features: list[StoredFeature]

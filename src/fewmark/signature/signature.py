@@ -16,7 +16,7 @@ from fewmark.signature import card, file
 from fewmark.signature.calibration import Calibration
 from fewmark.signature.formula import Formula
 from fewmark.signature.languages import combine, split_score
-from fewmark.signature.rule import DecisionRule, TrainingFit
+from fewmark.signature.rule import UNDECIDED, DecisionRule, TrainingFit
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -112,8 +112,14 @@ class Signature(DecisionRule, Formula):
         return self.calibration(self.score(X, normalize=normalize))
 
     def call(self, X: TableLike, *, normalize: Normalize = "auto") -> NDArray[np.int8]:
-        """0 for a control, 1 for a case, and 2 inside the threshold's interval."""
-        return self.calls_of(self.score(X, normalize=normalize)).three_way()
+        """0 for a control, 1 for a case, and 2 for undecided.
+
+        That is a score inside the threshold's interval, a value far outside its training range, or no value.
+        """
+        table = self.scale.read(X, list(self.coefficients), normalize)
+        calls = self.calls_of(self.score(table)).three_way()
+        calls[self.scale.doubts(table) != ""] = UNDECIDED
+        return calls
 
     def contributions(self, X: TableLike, background: TableLike) -> tuple[Floats, float]:
         """Each feature's part (samples, k) of each score, and the base value that the parts are added to.

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fewmark.cohort.fill import rounded
 from fewmark.errors import FewmarkError
 from fewmark.settings.signature import DataType
 
@@ -119,7 +120,7 @@ def learn_transforms(
 
 def _learn_zscores(values: Values) -> list[Transform]:
     sds = values.std(axis=1)
-    means, sds = _rounded(values.mean(axis=1), sds / 1000), _rounded(sds, sds / 1000)
+    means, sds = rounded(values.mean(axis=1), sds / 1000), rounded(sds, sds / 1000)
     return [ZScore(mean, sd) for mean, sd in zip(means.tolist(), sds.tolist(), strict=True)]
 
 
@@ -158,14 +159,5 @@ def _rank_table(edge_after: dict[int, float], n: int) -> Rank:
 
 def _between(low: Values, high: Values) -> Values:
     """A short decimal that `low` is not above and `high` is."""
-    short = _rounded((low + high) / 2, (high - low) * 0.99)
+    short = rounded((low + high) / 2, (high - low) * 0.99)
     return np.where((low <= short) & (short < high), short, low)
-
-
-def _rounded(numbers: Values, tolerance: Values) -> Values:
-    """Round to the largest power of ten within `tolerance`, giving the float that the decimal reads as."""
-    exponent = np.clip(np.floor(np.log10(np.maximum(tolerance, 1e-300))), -300, 300)
-    power = 10.0 ** np.abs(exponent)
-    is_fine = exponent < 0
-    units = np.rint(numbers / np.where(is_fine, 1 / power, power))
-    return units / np.where(is_fine, power, 1) * np.where(is_fine, 1, power) + 0.0

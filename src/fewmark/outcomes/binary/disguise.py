@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fewmark.cohort import depth
 from fewmark.cohort.table import Table
 from fewmark.errors import listed
 from fewmark.metrics.estimate import Flags, Floats
@@ -22,12 +23,39 @@ def nearly_perfect_features(table: Table, is_case: Flags) -> list[str]:
 
 
 def disguise_warnings(table: Table, is_case: Flags) -> list[str]:
-    if not (perfect := nearly_perfect_features(table, is_case)):
+    warnings = []
+    if perfect := nearly_perfect_features(table, is_case):
+        warnings.append(
+            f"The classes are separated almost perfectly by a single feature: {listed(perfect)}. "
+            "It may be the label in disguise; check how it was measured."
+        )
+    if blank := _blank_in_one_class(table, is_case):
+        warnings.append(
+            f"Blank in nearly all of one class and few of the other: {listed(blank)}. If that is because it "
+            "was not measured there, the blanks are the label in disguise; use --missing unknown."
+        )
+    if _differ_in_size(table, is_case):
+        warnings.append(
+            "All features together are higher in one class, as depth or loading would make them. "
+            "Unless that is biology, use --normalize total."
+        )
+    return warnings
+
+
+def _blank_in_one_class(table: Table, is_case: Flags) -> list[str]:
+    if min(is_case.sum(), (~is_case).sum()) < 8 or not np.isnan(table.stored).any():
         return []
-    return [
-        f"The classes are separated almost perfectly by a single feature: {listed(perfect)}. "
-        "It may be the label in disguise; check how it was measured."
+    differences = [
+        np.isnan(values[is_case]).mean(axis=0) - np.isnan(values[~is_case]).mean(axis=0)
+        for values in table.blocks()
     ]
+    return table.features[np.abs(np.concatenate(differences)) >= 0.8].tolist()
+
+
+def _differ_in_size(table: Table, is_case: Flags) -> bool:
+    """A small panel may well rise as a whole in disease; a hundred features hardly do."""
+    # Fractions have been divided already.
+    return table.shape[1] >= 100 and depth.size_separates(table, is_case) and bool((table.stored > 1).any())
 
 
 def _separation(table: Table, is_case: Flags) -> tuple[Floats, Floats]:

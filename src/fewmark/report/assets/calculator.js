@@ -44,10 +44,16 @@
   };
 
   // NaN for what cannot be scored.
-  const read = (typed, { fill }) => {
+  const read = (typed, { fill, codes }) => {
     if (!typed) return fill ?? NaN;
     const x = NUMBER.test(typed) ? Number(typed) : NaN;
+    if (codes.includes(x)) return fill;
     return Number.isFinite(x) && !(signature.areFractions && (x < 0 || x > 1)) ? x : NaN;
+  };
+
+  const isFar = (typed, { limits, codes }) => {
+    const x = typed ? Number(typed) : NaN;
+    return codes.includes(x) || (limits !== null && (x < limits[0] || x > limits[1]));
   };
 
   const digits = (number) => String(Number(number.toPrecision(8))).replace(/^-/, "−");
@@ -63,14 +69,19 @@
     output.dataset.value = value ?? "";
   };
 
-  const remark = (nBlank, isValid) => {
+  const remark = (nBlank, isValid, isDoubted) => {
     if (nBlank === inputs.length) return "Type a value, or start from a median sample.";
     if (!isValid) return `Each value should be a number${signature.areFractions ? " from 0 to 1" : ""}, such as 0.25.`;
-    return nBlank ? `${nBlank} of ${inputs.length} values are missing and were filled with the training median.` : "";
+    if (isDoubted) return "A value is far outside the training range, so there is no call. Check its unit.";
+    return nBlank ? `${nBlank} of ${inputs.length} values are missing and were filled with the value shown in grey.` : "";
   };
 
   const update = () => {
-    const typed = inputs.map((input) => input.value.trim().replaceAll("−", "-"));
+    const typed = inputs
+      .map((input) => input.value.trim().replaceAll("−", "-"))
+      .map((text) => (signature.blankCodes.includes(Number(text)) ? "" : text));
+    const far = typed.map((text, place) => isFar(text, signature.terms[place]));
+    const isDoubted = far.includes(true);
     const values = typed.map((text, place) => read(text, signature.terms[place]));
     const points = values.map((x, place) => pointsOf(x, signature.terms[place]));
     const nBlank = typed.filter((text) => !text).length;
@@ -81,12 +92,12 @@
       const taken = score !== null && steps.length > 1 ? stepOf(values[place], signature.terms[place].transform) : -1;
       steps.forEach((step, number) => step.classList.toggle("taken", number === taken));
       row.querySelector(".points").textContent = score === null ? "" : digits(points[place]);
-      inputs[place].setAttribute("aria-invalid", Number.isNaN(values[place]));
+      inputs[place].setAttribute("aria-invalid", Number.isNaN(values[place]) || far[place]);
     });
     put("score", score, digits);
-    put("probability", score === null ? null : probabilityOf(score), percent);
-    put("call", score === null ? null : callOf(score), called);
-    document.getElementById("remark").textContent = remark(nBlank, isValid);
+    put("probability", score === null || isDoubted ? null : probabilityOf(score), percent);
+    put("call", score === null ? null : isDoubted ? UNDECIDED : callOf(score), called);
+    document.getElementById("remark").textContent = remark(nBlank, isValid, isDoubted);
   };
 
   for (const button of panel.querySelectorAll("[data-example]")) {
