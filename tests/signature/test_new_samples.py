@@ -81,6 +81,12 @@ def test_a_code_counts_as_a_blank_in_every_model():
         np.testing.assert_allclose(model.predict_proba(coded), model.predict_proba(blank))
 
 
+def test_a_model_of_many_features_withholds_a_call_only_if_a_far_value_decides_it():
+    X = pd.DataFrame(np.random.default_rng(0).normal(Y[:, None] / 2, 1, (100, 600))).add_prefix("f")
+    model, controls = evaluate(X, Y, models="lr", folds=2).fitted["lr"], X[:6:2]
+    assert model.call(controls.assign(f0=[0, -1e6, 1e6])).tolist() == [0, 0, 2]
+
+
 def test_no_training_value_is_far_and_no_extreme_is_stored():
     X = LINEAR.copy()
     X.loc[1, "gene0"] = 123456.789
@@ -118,6 +124,15 @@ def test_a_renamed_feature_is_refused_with_its_match(of_counts, spelled):
 def test_each_sample_s_own_profile_scores_as_in_the_batch(of_counts):
     alone = [of_counts.score(row[row > 0])[0] for _, row in COUNTS.iterrows()]
     np.testing.assert_allclose(alone, of_counts.score(COUNTS), rtol=1e-12)
+
+
+def test_part_of_a_table_of_counts_without_zeros_is_refused():
+    genes = pd.DataFrame(np.random.default_rng(1).poisson(np.tile(LINEAR, 4) * 30) + 1).add_prefix("gene")
+    signature = fitted(genes, normalize="total")
+    part = genes[genes.columns[::2].union(list(signature.coefficients))]
+    for rows in (part, part[:1]):
+        with pytest.raises(FewmarkError, match="only part of the features"):
+            signature.score(rows)
 
 
 def test_blanks_in_place_of_zeros_score_as_zeros(of_counts):

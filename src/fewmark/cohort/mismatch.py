@@ -50,8 +50,8 @@ def mismatch_of_markers(table: Table, profiles: Mapping[str, Profile]) -> str | 
     low, high = np.array([(profiles[name].low, profiles[name].high) for name in table.features]).T
     is_far = (low > 0) & ((medians < low / OTHER_SCALE) | (medians > high * OTHER_SCALE))
     is_far |= [profiles[name].is_far(medians[[at]])[0] for at, name in enumerate(table.features)]
-    if (is_far & is_measured).any():
-        return f"most values of {listed(table.features[is_far & is_measured])} lie far outside the training range"
+    if len(far := table.features[is_far & is_measured]):
+        return f"most values of {listed(far)} lie far outside the training range"
     if np.mean(is_measured & ((medians < low) | (medians > high))) > 0.5:
         return _fits_when_converted(table.spaced_columns(_MOST_FEATURES), profiles)
     return None

@@ -83,14 +83,11 @@ class TrainingTotals:
         lacks_others = n_others < (self.n_features - len(self.used)) / 2
         if lacks_others and n_others < 5:
             return True
+        if unit in BY_TOTAL and self._lacks_what_all_samples_have(table):
+            return True
         # A profiler lists only what it found in these few samples, and they may well lack common taxa.
-        is_found = (table.values != 0).sum(axis=0) > 0
-        if (
-            self.low_total is not None
-            and len(table) < BATCH
-            and is_found.all()
-            and not self._lacks_remainder(table)
-        ):
+        lists_what_was_found = len(table) < BATCH and ((table.values != 0).sum(axis=0) > 0).all()
+        if lists_what_was_found and self.low_total is not None and not self._lacks_remainder(table):
             return False
         if lost > _LARGEST_SHARE_LOST:
             return True
@@ -99,6 +96,16 @@ class TrainingTotals:
         # Totals that lack other features make every fraction too large, by more than samples vary.
         ratios = log_ratios(as_fractions(table, unit, is_known), self.profiles)
         return bool(len(ratios) and np.median(ratios) > np.log(2) + 4 / np.sqrt(len(ratios)))
+
+    def _lacks_what_all_samples_have(self, table: Table) -> bool:
+        """A count without its neighbours looks like any other, so only their absence shows the cut."""
+        shares = np.array([profile.detected or 0 for profile in self.profiles.values()])
+        is_lacked = ~pd.Index(list(self.profiles), dtype=object).isin(table.features)
+        is_everywhere = shares >= 0.97
+        n_lacked = np.count_nonzero(is_lacked & is_everywhere)
+        if n_lacked >= max(3, 0.2 * is_everywhere.sum()):
+            return True
+        return bool(shares.sum() >= 10 and shares[is_lacked].sum() > 0.7 * shares.sum())
 
     def _lacks_remainder(self, table: Table) -> bool:
         lacked = pd.Index(list(self.profiles), dtype=object).difference(table.features)

@@ -36,7 +36,10 @@ class Profile:
         if self.limits is None:
             return []
         width = self.high - self.low
-        lowest = self.low - width if self.low < 0 else 0
+        lowest = -500.0  # -1, -9 and -99 are often real values, so only the limits rule them out
+        if self.low < 0:
+            lowest = min(lowest, self.low - width)
+        lowest = max(lowest, self.limits[0])
         return [code for code in CODES if not lowest <= code <= self.high + 2 * width]
 
     def is_code(self, values: Floats) -> Flags:
@@ -49,7 +52,13 @@ class Profile:
 
 
 def learn_profiles(
-    training: Floats, fills: Floats, blank: Blank, floors: Floats | None, is_abundance: bool
+    training: Floats,
+    fills: Floats,
+    blank: Blank,
+    floors: Floats | None,
+    *,
+    is_abundance: bool,
+    is_signed: bool,
 ) -> list[Profile]:
     """One for each column. `floors` are given where they already stand for the values below detection."""
     values = training[:: len(training) // _ROWS + 1]
@@ -74,7 +83,7 @@ def learn_profiles(
         "detected": is_detected.mean(axis=0).round(3).tolist(),
         "percentiles": list(map(tuple, _short(percentiles, precision).T.tolist())),
         # A fraction has bounds of its own, and a bloom of one taxon is no error.
-        "limits": [None] * len(fills) if is_abundance else _limits(training, percentiles),
+        "limits": [None] * len(fills) if is_abundance else _limits(training, percentiles, is_signed),
     }
     return [Profile(*row) for row in zip(*fields.values(), strict=True)]
 
@@ -83,7 +92,7 @@ def _short(numbers: Floats, precision: Floats) -> Floats:
     return rounded(numbers, np.where(numbers == 0, 1, np.minimum(precision, np.abs(numbers) / 100)))
 
 
-def _limits(training: Floats, percentiles: Floats) -> list[tuple[float, float]]:
+def _limits(training: Floats, percentiles: Floats, is_signed: bool) -> list[tuple[float, float]]:
     """Wide enough for every training value, and for the long tail of a marker such as CA-125."""
     low, _, middle, _, high = percentiles
     least = np.nan_to_num(np.fmin.reduce(training, axis=0))
@@ -96,8 +105,8 @@ def _limits(training: Floats, percentiles: Floats) -> list[tuple[float, float]]:
     span = np.divide(high, low, out=np.ones_like(high), where=low > 0)
     above = np.maximum(above, most * (np.sqrt(np.minimum(span, 400)) - 1))
     lower = rounded(least - below, np.where(below > 0, below / 4, 1))
-    is_skewed = (least >= 0) & (high - middle > 2 * (middle - low))
-    lower = np.where(is_skewed, np.maximum(lower, 0), lower)
+    if not is_signed:
+        lower = np.maximum(lower, 0)
     upper = rounded(most + above, np.where(above > 0, above / 4, 1))
     is_constant = width == 0  # nothing was seen, so nothing is known to be far
     largest = np.finfo(float).max

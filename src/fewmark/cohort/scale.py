@@ -5,8 +5,8 @@ Every fitted model holds one, and every way of scoring reads the user's table th
 
 import logging
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Self, TypeVar
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,25 +14,23 @@ from numpy.typing import NDArray
 
 from fewmark.cohort import absent, units
 from fewmark.cohort.bookkeeping import is_remainder
-from fewmark.cohort.fill import fill_values, filled, floors_of
-from fewmark.cohort.gaps import CODES, codes_in, meaning_of_blanks, settled
+from fewmark.cohort.fill import filled
+from fewmark.cohort.gaps import CODES, settled
+from fewmark.cohort.learned_scale import LearnedScale, ScaledTable
 from fewmark.cohort.mismatch import mismatch, mismatch_of_markers
 from fewmark.cohort.new_totals import TrainingTotals
-from fewmark.cohort.profile import Blank, Profile, learn_profiles
-from fewmark.cohort.roster import is_on_roster, roster_of
-from fewmark.cohort.splits import Strata
-from fewmark.cohort.strays import stray_columns
-from fewmark.cohort.table import Holds, Table, TableLike, as_table
+from fewmark.cohort.profile import Blank, Profile
+from fewmark.cohort.roster import is_on_roster
+from fewmark.cohort.table import Table, TableLike, as_table
 from fewmark.cohort.units import BY_TOTAL, Unit, as_fractions, by_total, row_totals
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.estimate import Flags, Floats
-from fewmark.settings.signature import Missing, Normalize
+from fewmark.settings.signature import Normalize
 
 AnyTable = TypeVar("AnyTable", bound=Table)
 log = logging.getLogger(__name__)
 
-_LANDMARKS = 24
-_ROWS_PROFILED = 300
+_MANY_FEATURES = 500  # among so many, a sound sample may well have one value far out of range
 _FILLED_AS: dict[Blank, str] = {
     "absent": "as absent",
     "low": "as below detection",
@@ -41,120 +39,8 @@ _FILLED_AS: dict[Blank, str] = {
 
 
 @dataclass(frozen=True)
-class ScaledTable(Table):
-    """A table that is on a model's scale already. `empty` are the ids of the samples without any value."""
-
-    empty: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Scale:
-    """Learned from training rows. Abundances become fractions of the sample; other values stay as given."""
-
-    unit: Unit = "other"
-    n_table_features: int = 0
-    not_features: tuple[str, ...] = ()  # columns that are no markers, and stay out of a sample's total
-    profiles: Mapping[str, Profile] = field(default_factory=dict)
-    missing: Missing = "unknown"  # what blanks mean; under "auto" each profile says
-    codes: tuple[float, ...] = ()  # what the training table wrote for a blank, such as -999
-    roster: str | None = field(default=None, repr=False)  # of the columns that make a sample's total
-    low_total: float | None = None  # the 5th percentile of the markers' totals, as given
-    # A few features from all over the table. Most are no markers, so they show the unit of any batch.
-    landmarks: Mapping[str, Profile] = field(default_factory=dict, repr=False)
-    # Of every feature, while models are trained. A fitted model finds its own in the profiles.
-    floors: Mapping[str, float] = field(default_factory=dict, repr=False, compare=False)
-
-    @classmethod
-    def learn(
-        cls,
-        table: Table,
-        normalize: Normalize,
-        holds: Holds = "unknown",
-        not_features: tuple[str, ...] = (),
-        missing: Missing = "auto",
-    ) -> Self:
-        """`holds` is what the table's format says of its values. No label is looked at."""
-        table = table.in_name_order()
-        codes = codes_in(table)
-        table = table.with_gaps_for(codes)
-        strays = stray_columns(table, holds, is_divided=normalize == "total")
-        table = table.without(strays)
-        if not table.shape[1]:
-            raise FewmarkError(f"The table holds no feature that could be a marker, only {listed(strays)}")
-        unit = units.training_unit(table, normalize, holds)
-        if missing == "auto":
-            missing = meaning_of_blanks(table, unit != "other", holds)
-        scale = cls(unit, table.shape[1], tuple(sorted(strays)), missing=missing, codes=codes)
-        if scale.is_abundance:
-            totals = row_totals(table) - row_totals(table.take_columns(~units.is_marker(table)))
-            return replace(
-                scale,
-                not_features=tuple(sorted({*not_features, *strays})),
-                roster=roster_of(table.features),
-                landmarks=scale._abundant_landmarks(table.spaced_rows(_ROWS_PROFILED)),
-                low_total=float(f"{np.percentile(totals, 5):.2g}"),
-            )
-        if missing == "low" or table.is_low is not None:
-            floors = np.concatenate([floors_of(block) for block in _measured(table).blocks()])
-            scale = replace(scale, floors=dict(zip(table.features, floors.tolist(), strict=True)))
-        return replace(scale, landmarks=scale.with_all_profiles(table.spaced_columns(_LANDMARKS)).profiles)
-
-    def _abundant_landmarks(self, table: Table) -> dict[str, Profile]:
-        """Features that most samples have, and any such as UNMAPPED that the totals depend on."""
-        is_marker = units.is_marker(table)
-        is_common = (table.values > 0).sum(axis=0) > len(table) / 2
-        chosen = table.take_columns(is_marker & is_common).spaced_columns(
-            min(_LANDMARKS, table.shape[1] // 4)
-        )
-        is_chosen = table.features.isin(chosen.features)
-        if self.unit in BY_TOTAL:
-            is_chosen |= ~is_marker & is_common
-        fractions = settled(as_fractions(table, self.unit, is_chosen), table, self.missing, {}, True)
-        values = fractions.dense()
-        return self.profiles_of(fractions.features, values, fill_values(values))
-
-    @property
-    def is_abundance(self) -> bool:
-        return self.unit != "other"
-
-    def markers(self, table: Table) -> ScaledTable:
-        """What models see of the table that this was learned on: no strays, and no rows such as UNMAPPED."""
-        table = table.without(self.not_features).with_gaps_for(self.codes)
-        fractions = as_fractions(table, self.unit, units.is_marker(table))
-        return ScaledTable(**vars(settled(fractions, table, self.missing, self.floors, self.is_abundance)))
-
-    def gap_strata(self, strata: Strata) -> Strata | None:
-        """For `fill_values`: the strata, where they may show that a feature's gaps lie below detection."""
-        return strata if self.missing == "auto" else None
-
-    def profiles_of(self, features: Collection[str], values: Floats, fills: Floats) -> dict[str, Profile]:
-        """Of training rows of the `markers`. `fills` are what a model puts into the gaps that are left."""
-        floors = np.array([self.floors[name] for name in features]) if self.floors else None
-        if self.is_abundance:
-            floors = np.zeros(len(features))
-        blank: Blank = "unknown" if self.missing == "auto" else self.missing
-        if blank == "absent":
-            fills = np.zeros(len(features))
-        elif blank == "low" and floors is not None:
-            fills = floors
-        profiles = learn_profiles(values, fills, blank, floors, self.is_abundance)
-        return dict(zip(features, profiles, strict=True))
-
-    def with_profiles(self, profiles: Mapping[str, Profile]) -> Self:
-        """For a fitted model of these features."""
-        return replace(self, profiles=profiles, floors={})
-
-    def with_all_profiles(self, training: Table) -> Self:
-        """For models that may use any feature of the training rows."""
-        markers = self.markers(training)
-        profiles: dict[str, Profile] = {}
-        for block in markers.blocks():
-            names = markers.features[len(profiles) : len(profiles) + block.shape[1]]
-            if len(block) > _ROWS_PROFILED:  # a few hundred rows show a scale well; the limits need the ends
-                ends = np.fmin.reduce(block), np.fmax.reduce(block)
-                block = np.vstack([block[:: len(block) // _ROWS_PROFILED + 1], *ends])
-            profiles |= self.profiles_of(names, block, fill_values(block))
-        return self.with_profiles(profiles)
+class Scale(LearnedScale):
+    """Learned from training rows, and then the one way in for every table that is scored."""
 
     def read(self, data: TableLike, features: Collection[str], normalize: Normalize = "auto") -> ScaledTable:
         """These features of any table, found by name and put on this scale. Gaps of unknown meaning stay.
@@ -204,10 +90,13 @@ class Scale:
         doubts = np.full(len(table), "", dtype=object)
         values = table.dense()
         is_far = self._far_cells(table)
-        for row in np.flatnonzero(is_far.any(axis=1)):
+        for row in np.flatnonzero(is_far.sum(axis=1) > table.shape[1] // _MANY_FEATURES):
             doubts[row] = f"far outside the training range: {listed(table.features[is_far[row]], 3)}"
         doubts[np.isnan(values).all(axis=1) | table.samples.isin(table.empty)] = "nothing was measured"
         return doubts
+
+    def without_far_values(self, table: ScaledTable) -> ScaledTable:
+        return replace(table, values=np.where(self._far_cells(table), np.nan, table.dense()))
 
     def _far_cells(self, table: Table) -> Flags:
         is_far = np.zeros(table.shape, dtype=bool)
@@ -285,7 +174,7 @@ class Scale:
         table = _without_codes(table, profiles)
         cause = mismatch(table, profiles, self.is_abundance)
         used = table.take_columns(table.features.isin(list(self.profiles)))
-        if not cause and not self.is_abundance and used.shape[1]:
+        if not cause and not self.is_abundance and 0 < used.shape[1] < _MANY_FEATURES:
             cause = mismatch_of_markers(used, profiles)
         if cause:
             remedy = "total" if unit in BY_TOTAL else "none"
@@ -312,13 +201,6 @@ class Scale:
             log.warning(
                 "The score means nothing, for: %s (%s)", listed(table.samples[doubts == doubt]), doubt
             )
-
-
-def _measured(table: Table) -> Table:
-    """With gaps for the cells that were too low to measure."""
-    return (
-        table if table.is_low is None else replace(table, values=np.where(table.is_low, np.nan, table.values))
-    )
 
 
 def _holds_counts(data: Table | pd.DataFrame, is_used: Flags) -> bool:

@@ -220,7 +220,8 @@ def _are_read_counts(table: Table, totals: Floats) -> bool:
     if not are_whole_numbers(table):
         if table.shape[1] >= 30 and depth.share_of_whole_numbers(table) >= 0.25:
             return depth.share_due_to_size(table) >= 0.05
-        return table.shape[1] >= 100 and np.median(totals) >= 1e4 and depth.share_due_to_size(table) >= 0.3
+        is_deep = bool(np.median(totals) >= 1e4)
+        return table.shape[1] >= 100 and is_deep and depth.share_due_to_size(table) >= 0.3
     if _share_of_zeros(table) >= 0.05 or _share_of_blanks(table) >= 0.3:
         return True
     # Without zeros, only a factor that all features share shows the depth. A small panel may rise as one.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fewmark.cohort.scale import Scale
+from fewmark.cohort.scale import Scale, ScaledTable
 from fewmark.cohort.table import TableLike
 from fewmark.metrics.estimate import Floats
 from fewmark.models.record import Trained
@@ -41,12 +41,17 @@ class FittedModel:
     def call(self, X: TableLike, *, normalize: Normalize = "auto") -> NDArray[np.int8]:
         """0 or 1 by the locked threshold, and 2 where it is undecided or a value is far out of range."""
         table = self.scale.read(X, self.features, normalize)
+        calls = self._calls(table)
+        # A model of many features tolerates a few far values, but they must not decide its call.
+        is_swayed = calls != self._calls(self.scale.without_far_values(table))
+        calls[is_swayed | (self.scale.doubts(table) != "")] = UNDECIDED
+        return calls
+
+    def _calls(self, table: ScaledTable) -> NDArray[np.int8]:
         calls = self.model.own_calls(table)
         if calls is None:
             calls = DecisionRule(threshold=self.threshold).calls_of(self.model.probability(table))
-        three_way = calls.three_way()
-        three_way[self.scale.doubts(table) != ""] = UNDECIDED
-        return three_way
+        return calls.three_way()
 
     def __repr__(self) -> str:
         return f"<FittedModel {self.name} of {len(self.features)} features>"
