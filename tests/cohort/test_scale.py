@@ -117,6 +117,12 @@ def test_columns_beside_abundances_enter_no_total(X, columns):
     pd.testing.assert_frame_equal(markers(X.assign(**columns(X))), markers(X))
 
 
+@pytest.mark.parametrize("unmapped", [5000, 3 * COUNTS.sum(axis=1)], ids=["steady", "with the depth"])
+def test_unmapped_reads_stay_in_the_total(unmapped):
+    X = COUNTS.assign(UNMAPPED=unmapped)
+    np.testing.assert_allclose(markers(X), COUNTS.div(X.sum(axis=1), axis=0))
+
+
 def test_among_measurements_age_is_a_feature_and_a_row_number_is_not():
     assert learn(NORMAL.assign(age=AGE, v1=np.arange(100) + 1)[20:]).not_features == ("v1",)
     assert learn(NORMAL.rank()).not_features == ()

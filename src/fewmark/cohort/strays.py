@@ -5,7 +5,7 @@ from math import lgamma
 import numpy as np
 import pandas as pd
 
-from fewmark.cohort.bookkeeping import is_bookkeeping, is_clinical
+from fewmark.cohort.bookkeeping import is_bookkeeping, is_clinical, is_remainder
 from fewmark.cohort.table import Holds, Table
 from fewmark.cohort.units import SLACK, detect_unit
 from fewmark.metrics.estimate import Flags, Floats
@@ -60,6 +60,8 @@ def _total(table: Table) -> list[str]:
     if table.shape[1] < 5 or len(table) < 5 or (table.values < 0).any():
         return []
     largest = table.values.sum(axis=0).argmax()
+    if is_remainder(table.features[[largest]])[0]:
+        return []
     column = table.values[:, largest]
     rest = table.values.sum(axis=1) - column
     if rest.any() and np.allclose(column, rest, rtol=1e-3, atol=0):
@@ -115,7 +117,7 @@ def _beside_counts(table: Table) -> list[str]:
     depth = np.log1p(values[:, ~is_odd].sum(axis=1))
     if depth.std() < 0.2:  # too even to tell what rises with it
         return table.features[is_odd].tolist()
-    is_tried = is_odd | (values.min(axis=0) > 0)
+    is_tried = is_odd | ((values.min(axis=0) > 0) & ~is_remainder(table.features))
     logs = np.log1p(np.abs(values[:, is_tried]))
     slopes = (depth - depth.mean()) @ logs / (len(depth) * depth.var())
     errors = logs.std(axis=0) / (depth.std() * np.sqrt(len(depth)))
