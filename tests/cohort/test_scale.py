@@ -72,7 +72,8 @@ def test_values_that_may_be_counts_are_refused_where_that_decides_the_result():
             train()
     assert evaluate(X, Y, models="lr", normalize="none").models["lr"].cv.auc.value > 0.75
     assert evaluate(X, Y, models="lr", normalize="total").models["lr"].cv.auc.value < 0.68
-    assert evaluate(EXPECTED[:, :40], Y, models="lr").cohort.scale == "other"
+    for sound in (EXPECTED[:, :40], X / 1000):
+        assert evaluate(sound, Y, models="lr").cohort.scale == "other"
 
 
 def test_a_loading_that_follows_the_class_is_a_caution():

@@ -21,6 +21,12 @@ def are_intensities(table: Table, totals: Floats) -> bool:
     return bool(np.median(totals) > _MOST_READS or smallest >= (200 if has_zeros else 3000))
 
 
+def are_too_small_for_counts(table: Table) -> bool:
+    values = _corner(table)
+    positive = values[values > 0]
+    return bool(not len(positive) or np.median(positive) < 5 or positive.max() < 50)
+
+
 def share_of_whole_numbers(table: Table) -> float:
     """Among the values above 0. Estimated counts are whole wherever no read was shared out."""
     values = _corner(table)

@@ -19,7 +19,7 @@ def require_settled(training: Table, strata: Strata, normalize: Normalize, holds
         return
     if not any(depth.size_separates(training, strata.codes == code) for code in np.unique(strata.codes)[1:]):
         return
-    if np.nanmax(training.stored) < 50 or depth.are_intensities(training, row_totals(training)):
+    if depth.are_too_small_for_counts(training) or depth.are_intensities(training, row_totals(training)):
         return
     if not Scale.learn(training, normalize).is_abundance:
         raise FewmarkError(
