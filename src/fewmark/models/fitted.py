@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fewmark.cohort.scale import Scale
+from fewmark.cohort.scale import Scale, ScaledTable
 from fewmark.cohort.table import TableLike
 from fewmark.metrics.estimate import Floats
 from fewmark.models.record import Trained
 from fewmark.settings.signature import Normalize
-from fewmark.signature.rule import DecisionRule
+from fewmark.signature.rule import UNDECIDED, DecisionRule
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -34,12 +34,20 @@ class FittedModel:
 
     def predict_proba(self, X: TableLike, *, normalize: Normalize = "auto") -> Floats:
         """(samples, 2): the probability of a control and of a case, at the training prevalence."""
-        case = self.model.probability(self.scale.read(X, self.features, normalize))
+        table = self.scale.read(X, self.features, normalize)
+        case = self.model.probability(self.scale.without_codes(table))
         return np.column_stack([1 - case, case])
 
     def call(self, X: TableLike, *, normalize: Normalize = "auto") -> NDArray[np.int8]:
-        """0 or 1 by the locked threshold, and 2 where a signature or a jury is undecided."""
+        """0 or 1 by the locked threshold, and 2 where it is undecided or a value is far out of range."""
         table = self.scale.read(X, self.features, normalize)
+        calls = self._calls(table)
+        # A model of many features tolerates a few far values, but they must not decide its call.
+        is_swayed = calls != self._calls(self.scale.without_far_values(table))
+        calls[is_swayed | (self.scale.doubts(table) != "")] = UNDECIDED
+        return calls
+
+    def _calls(self, table: ScaledTable) -> NDArray[np.int8]:
         calls = self.model.own_calls(table)
         if calls is None:
             calls = DecisionRule(threshold=self.threshold).calls_of(self.model.probability(table))
