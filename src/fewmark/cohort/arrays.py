@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fewmark.cohort import names
+from fewmark.cohort.origin import origin_of
 from fewmark.cohort.roles import find_roles, unused_name
 from fewmark.cohort.study import Assay, Study
 from fewmark.cohort.table import Table, TableLike, as_table, has_ids, matching_rows, require_distinct
@@ -25,11 +26,14 @@ def study_of(
     """`columns` are the arguments of `evaluate`. They are matched to the first table, by id if it has ids."""
     if not tables:
         raise FewmarkError("There is no feature table to evaluate")
-    first = next(iter(tables.values()))
+    origins = {name: origin_of(table) for name, table in tables.items()}
+    first = next(iter(origins.values())).whole
     rows = _SampleOrder(as_table(first), has_ids(first) if is_indexed is None else is_indexed)
     assays = [
-        Assay(name=str(name), table=rows.table if table is first else rows.other_table(table, name))
-        for name, table in tables.items()
+        Assay(
+            name=str(name), table=rows.table if table is first else rows.other_table(table, name), holds=holds
+        )
+        for name, (table, holds) in origins.items()
     ]
     frames = {name: rows.frame(values, name) for name, values in columns.items() if values is not None}
     annotations: dict[str, pd.Series] = {}
@@ -60,7 +64,7 @@ def as_frame(values: Any, name: str) -> pd.DataFrame:
     if hasattr(values, "to_pandas"):
         values = values.to_pandas()
     try:
-        frame = pd.DataFrame(values)
+        frame = values if isinstance(values, pd.DataFrame) else pd.DataFrame(values)  # with its attrs
     except (TypeError, ValueError) as error:
         raise FewmarkError(f"{name} should have one value per sample: {error}") from None
     if list(frame.columns) == [0]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fewmark._files import Place
+from fewmark.cohort.feature_names import as_wanted
 from fewmark.cohort.names import label_key
 from fewmark.cohort.reading import read_sample_table
 from fewmark.cohort.table import require_distinct
@@ -43,6 +44,7 @@ def annotations_of(source: Annotations | None, features: pd.Index) -> pd.DataFra
     if source is None:
         return pd.DataFrame(NEUTRAL, index=features)
     given = read_feature_annotations(source)
+    given = given.set_axis(as_wanted(given.index, features))
     given = given.assign(**{name: value for name, value in NEUTRAL.items() if name not in given})
     if len(given) and not given.index.isin(features).any():
         raise FewmarkError(f"None of the annotated features ({listed(given.index)}) is in the table")

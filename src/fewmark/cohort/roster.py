@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fewmark.cohort.feature_names import id_of
 from fewmark.errors import FewmarkError
 from fewmark.metrics.estimate import Flags
 
@@ -29,4 +30,4 @@ def decoded(roster: str) -> NDArray[np.uint32]:
 
 
 def _checksums(names: Iterable[str]) -> NDArray[np.uint32]:
-    return np.array([zlib.crc32(name.encode(errors="replace")) for name in names], dtype=np.uint32)
+    return np.array([zlib.crc32(id_of(name).encode(errors="replace")) for name in names], dtype=np.uint32)

@@ -14,11 +14,13 @@ from numpy.typing import NDArray
 
 from fewmark.cohort import absent, units
 from fewmark.cohort.bookkeeping import is_remainder
+from fewmark.cohort.feature_names import as_wanted
 from fewmark.cohort.fill import filled
 from fewmark.cohort.gaps import CODES, settled
 from fewmark.cohort.learned_scale import LearnedScale, ScaledTable
 from fewmark.cohort.mismatch import mismatch, mismatch_of_markers
 from fewmark.cohort.new_totals import TrainingTotals
+from fewmark.cohort.origin import origin_of
 from fewmark.cohort.profile import Blank, Profile
 from fewmark.cohort.roster import is_on_roster
 from fewmark.cohort.table import Table, TableLike, as_table
@@ -51,7 +53,7 @@ class Scale(LearnedScale):
             return data.select(features)
         profiles = {**self.landmarks, **self.profiles}
         known = [*profiles, *features]
-        table, others = self._assay_columns(data, known, normalize)
+        table, others = self._assay_columns(_by_known_names(origin_of(data).whole, known), known, normalize)
         self._check_absent(table, features, others)
         is_known = table.features.isin(known)
         unit, is_whole = self._unit_of(table, is_known, list(self.profiles or features), normalize)
@@ -106,11 +108,9 @@ class Scale(LearnedScale):
         return is_far
 
     def _assay_columns(
-        self, data: TableLike, known: list[str], normalize: Normalize
+        self, data: Table | pd.DataFrame, known: list[str], normalize: Normalize
     ) -> tuple[Table, pd.Index]:
         """The columns that a score may depend on, and the names of the others, which need not be numbers."""
-        if not isinstance(data, pd.DataFrame):
-            data = as_table(data)
         names = data.features if isinstance(data, Table) else data.columns.astype(str)
         is_used = names.isin(known)
         if normalize == "total" or (self.is_abundance and self.roster is None):
@@ -201,6 +201,16 @@ class Scale(LearnedScale):
             log.warning(
                 "The score means nothing, for: %s (%s)", listed(table.samples[doubts == doubt]), doubt
             )
+
+
+def _by_known_names(data: TableLike, known: list[str]) -> Table | pd.DataFrame:
+    """A table may have only the ids of features that were trained with names."""
+    if isinstance(data, pd.DataFrame):
+        given = data.columns.astype(str)
+        names = as_wanted(given, known)
+        return data if names is given else data.set_axis(names, axis=1)
+    table = as_table(data)
+    return replace(table, features=as_wanted(table.features, known))
 
 
 def _holds_counts(data: Table | pd.DataFrame, is_used: Flags) -> bool:

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from fewmark.cohort.origin import origin_of
 from fewmark.cohort.scale import Scale, ScaledTable
 from fewmark.cohort.table import Table, TableLike, as_table
 from fewmark.metrics.estimate import Flags, Floats, Positions
@@ -67,7 +68,10 @@ class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
         searcher = checks.checked_search(self, self.search or "auto", jury)
         self.__dict__.pop("signature_", None)
         table, design = checks.training_data(self, X, y, groups)
-        scale = Scale.learn(table, searcher.settings.normalize)
+        whole, holds = origin_of(X)
+        if whole is not X:
+            table = as_table(whole[whole.index.isin(table.samples)])
+        scale = Scale.learn(table, searcher.settings.normalize, holds)
         seed = checks.search_seed(self.random_state)
         self._found = found = searcher.discover(scale.markers(table), design, scale, seed, self.n_jobs)
         self.signature_ = found.signature

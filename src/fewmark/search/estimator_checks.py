@@ -15,6 +15,7 @@ from sklearn.utils.validation import assert_all_finite, check_array, column_or_1
 from fewmark.cohort.copies import copies_in
 from fewmark.cohort.design import Design, design_of
 from fewmark.cohort.names import label_key
+from fewmark.cohort.origin import origin_of
 from fewmark.cohort.table import Table, TableLike, as_table, has_ids, matching_rows
 from fewmark.cohort.units import empty_samples
 from fewmark.cohort.unsettled import require_settled
@@ -93,7 +94,8 @@ def new_data(estimator: Any, X: TableLike) -> Table:
     table = _checked_table(estimator, X)
     trained_on = getattr(estimator, "feature_names_in_", None)
     if table.has_names and trained_on is not None:
-        return table
+        whole = origin_of(X).whole
+        return table if whole is X else as_table(whole)
     if table.shape[1] != estimator.n_features_in_:
         raise FewmarkError(
             f"X has {table.shape[1]} features, but {type(estimator).__name__} is expecting "

@@ -130,7 +130,7 @@ def _filters(values: Floats, strata: Strata, settings: SignatureSettings) -> tup
     parts = [values[strata.codes == code] for code in range(len(strata.names))]
     prevalence = np.max([np.count_nonzero(rows, axis=0) / len(rows) for rows in parts], axis=0)
     mean = np.max([rows.mean(axis=0) for rows in parts], axis=0)
-    return prevalence >= settings.min_prevalence, mean >= settings.min_mean
+    return prevalence >= settings.min_prevalence, (mean >= settings.min_mean) | (settings.min_mean == 0)
 
 
 def _ranked(
