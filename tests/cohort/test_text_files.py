@@ -103,7 +103,7 @@ def test_gaps_are_missing_and_not_zero(write, gap):
         ("feature | s1 | s2 / a | 1 | -Inf / b | 3 | 4", "Sample 's2', feature 'a' is infinite"),
         ("sample_id | a | b / s1 | 1 | 2 / s2 | 3 | low", "Sample 's2', feature 'b' is 'low'"),
         ("feature | s1 | s2 / a | 1 | 2 / b | low | 4", "Sample 's1', feature 'b' is 'low'"),
-        ("sample_id | a | b / s1 | 1 | <LOD / s2 | 3 | <LOD / s3 | 3 | 4", "'s1', feature 'b' is '<LOD'"),
+        ("sample_id | a | b / s1 | 1 | >100 / s2 | 3 | <LOD / s3 | 3 | 4", "'s1', feature 'b' is '>100'"),
         ("sample_id | a | b / s1 | 1 | 12% / s2 | 3 | 5%", "feature 'b' is '12%'"),
         ("sample_id | a | b / s1 | 1 | 1,234 / s2 | 3 | 2,500", "'1,234'.*thousands"),
         ("sample_id;a;b / s1;1;1.280 / s2;3;539", "'1.280'.*thousands"),

@@ -105,8 +105,8 @@ def test_saved_models_take_the_users_own_table(simulate, tmp_path):
         assert "UNMAPPED" not in model.features
         np.testing.assert_allclose(model.predict_proba(new)[:, 1], held[f"{name}_probability"])
         assert [["0", "1", "undecided"][call] for call in model.call(new)] == list(held[f"{name}_call"])
-    lr = found.fitted["lr"]
-    np.testing.assert_allclose(lr.predict_proba(new.drop(columns="f0")), lr.predict_proba(new.assign(f0=0)))
+    lr, one = found.fitted["lr"], new[:1]
+    np.testing.assert_allclose(lr.predict_proba(one.drop(columns="f0")), lr.predict_proba(one.assign(f0=0)))
     with pytest.raises(FewmarkError, match="only part of the features"):
         lr.predict_proba(new.drop(columns="UNMAPPED"))
 

@@ -54,7 +54,7 @@ def test_near_copies_of_subjects_with_random_labels_stay_at_chance():
         ]
         return np.mean([run.models["lr"].cv.auc.value for run in runs])
 
-    assert mean_auc(by_subject=False) > 0.95
+    assert mean_auc(by_subject=False) == pytest.approx(0.5, abs=0.15)
     assert mean_auc(by_subject=True) == pytest.approx(0.5, abs=0.15)
 
 
@@ -117,6 +117,13 @@ def test_out_of_fold_probabilities_are_those_of_a_scikit_learn_pipeline_at_the_p
     odds = np.exp(cross_val_predict(pipeline, X, y, cv=folds, method="decision_function")) / 3
     np.testing.assert_allclose(found.models["lr"].scores, odds / (1 + odds), atol=1e-9)
     assert found.cohort.n_missing == X.isna().sum().sum()
+
+
+def test_a_rival_takes_gaps_below_detection_as_low(simulate):
+    X, y = simulate(100, 5, shift=0)
+    marker = X["f0"] + 3 * y
+    found = evaluate(X.assign(f0=marker.where(marker > 1.5)), y, models="lr", holdout=0)
+    assert found.models["lr"].cv.auc.value > 0.9
 
 
 def test_exact_duplicates_stay_together(simulate):

@@ -96,7 +96,7 @@ def test_methods_say_what_ran_and_nothing_else(result):
     full, studies, scores = (
         words(rendered(result(name)), "methods") for name in ("full", "studies", "scores")
     )
-    for phrase in ("boosting runs", "holdout of", "clustered by subject", "undecided", "training medians"):
+    for phrase in ("boosting runs", "holdout of", "clustered by subject", "undecided", "missing values"):
         assert phrase in full
         assert phrase not in studies + scores
     for phrase in (

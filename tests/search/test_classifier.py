@@ -84,6 +84,13 @@ def test_gaps_take_the_training_median(graded):
     np.testing.assert_array_equal(signature.score(X), signature.score(X.fillna(X.median())))
 
 
+def test_the_user_says_what_a_gap_means(graded):
+    X, y = graded()
+    X.iloc[::7, 0] = np.nan
+    signature = SignatureClassifier(missing="absent", min_features=30, max_features=30).fit(X, y).signature_
+    assert signature.scale.profiles["f0"].fill == 0
+
+
 def test_empty_features_and_samples_give_finite_scores(graded):
     X, y = graded()
     X = X.assign(never=0.0, once=np.eye(len(y))[3], unmeasured=np.nan)

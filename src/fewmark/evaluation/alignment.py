@@ -1,23 +1,13 @@
 """Out-of-fold probabilities on the scale of one model, so that a threshold can pass from fold to fold."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from fewmark.cohort.plan import Split
-from fewmark.evaluation.cross_validate import ModelFits
 from fewmark.evaluation.dispatch import by_row
 from fewmark.evaluation.tasks import Fit
 from fewmark.metrics.alignment import aligned_probabilities
 from fewmark.metrics.estimate import Floats
-from fewmark.outcomes.binary.performance import Predictions
 from fewmark.outcomes.protocols import Outcome
-
-
-def aligned_predictions(fits: ModelFits, n_rows: int) -> Predictions:
-    *splits, whole = (task.split for task in fits.tasks)
-    return replace(
-        fits.predictions(n_rows), aligned=aligned_by_row(splits, fits.folds, whole, fits.final, n_rows)
-    )
 
 
 def aligned_by_row(

@@ -14,6 +14,7 @@ from fewmark.cohort.plan import Plan
 from fewmark.cohort.scale import Scale
 from fewmark.cohort.unsettled import require_settled
 from fewmark.errors import FewmarkError
+from fewmark.evaluation.alignment import aligned_by_row
 from fewmark.evaluation.analyses.feature_groups import feature_groups, subsets
 from fewmark.evaluation.dispatch import Dispatcher, by_row, successes
 from fewmark.evaluation.execution.executor import Executor
@@ -65,6 +66,7 @@ class ModelFits:
             own_calls = Calls(positive, calls[-1].threshold, undecided)
         return Predictions(
             scores=by_row(splits, (fit.scores for fit in self.fits), n_rows),
+            aligned=aligned_by_row(splits[:-1], self.folds, splits[-1], self.final, n_rows),
             own_calls=own_calls,
             trained_prevalence=float(splits[-1].training.outcome.target.mean()),
         )

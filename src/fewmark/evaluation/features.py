@@ -5,7 +5,6 @@ from typing import TypeVar
 
 from fewmark.cohort.cohort import Cohort
 from fewmark.cohort.plan import INNER_FOLDS, Plan, make_plan
-from fewmark.evaluation.alignment import aligned_predictions
 from fewmark.evaluation.analyses import cautions, reruns
 from fewmark.evaluation.analyses.confounders import measurement_links
 from fewmark.evaluation.analyses.covariates import covariate_models, covariate_plan
@@ -55,9 +54,7 @@ def analyse(cohort: Cohort[Binary], trained: TrainedTable[Binary], settings: Set
     repeats, failed_repeats = _sorted_out(reruns.repeats(trained, options.repeats), "repeats")
     tests, failed_tests = _sorted_out(reruns.permutation_tests(trained, options.permutations), "permutations")
 
-    predictions = {
-        name: aligned_predictions(fits, len(cohort.table)) for name, fits in trained.models.items()
-    } | added
+    predictions = {name: trained.predictions(name) for name in trained.models} | added
     models = {}
     for name, made in predictions.items():
         model = ModelResult(

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from fewmark.cohort.cohort import Cohort
 from fewmark.errors import FewmarkError
-from fewmark.evaluation.alignment import aligned_predictions
 from fewmark.evaluation.analyses.stacking import members_of, stacked
 from fewmark.evaluation.cross_validate import TrainedTable, cross_validate
 from fewmark.evaluation.execution.executor import Executor
@@ -100,9 +99,7 @@ def _stack(
         members += members_of(run.procedure.dispatcher, plan, run.models, len(cohort.table), "Stacking")
     predictions = {
         STACKED: stacked(members, plan),
-        BEST_SINGLE: aligned_predictions(
-            runs[best.evaluator].models[str(best.best_model)], len(cohort.table)
-        ),
+        BEST_SINGLE: runs[best.evaluator].predictions(str(best.best_model)),
     }
     actions = [
         f"stacked is a logistic regression on the log-odds of {len(members)} models from {len(runs)} tables.",

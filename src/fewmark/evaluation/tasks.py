@@ -101,7 +101,7 @@ class SelectTask:
         table = work.part(self.split.train, self.columns)
         design = self.split.training
         chosen = select_features(
-            without_gaps(table.dense()),
+            without_gaps(table.dense(), work.scale.gap_strata(design.outcome.strata)),
             design.outcome.target,
             method=work.selection,
             n_keep=max(1, int(table.shape[1] * work.top_percentile / 100 + 1e-9)),

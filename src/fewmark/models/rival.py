@@ -87,7 +87,7 @@ class Rival(Model):
 
     def train(self, training: TrainingSet) -> TrainedRival:
         values = training.table.dense()
-        fills = fill_values(values)
+        fills = fill_values(values, training.scale.gap_strata(training.design.outcome.strata))
         values = filled(values, fills)
         columns = np.flatnonzero(varies(values))
         if not len(columns):

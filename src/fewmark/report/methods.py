@@ -107,7 +107,7 @@ def _design(context: Context) -> Iterator[str]:
     yield f"Models were compared by stratified {cohort.n_folds}-fold cross-validation on {rows}."
     if is_repeated:
         yield "All samples of a subject stayed on one side of every split."
-    filling = ", including the filling of missing values with training medians," if cohort.n_missing else ""
+    filling = ", including the filling of missing values from training rows," if cohort.n_missing else ""
     yield f"Every step that learns from data{filling} was repeated inside each fold."
 
 

@@ -71,7 +71,7 @@ class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
         whole, holds = origin_of(X)
         if whole is not X:
             table = as_table(whole[whole.index.isin(table.samples)])
-        scale = Scale.learn(table, searcher.settings.normalize, holds)
+        scale = Scale.learn(table, searcher.settings.normalize, holds, missing=searcher.settings.missing)
         seed = checks.search_seed(self.random_state)
         self._found = found = searcher.discover(scale.markers(table), design, scale, seed, self.n_jobs)
         self.signature_ = found.signature

@@ -40,7 +40,7 @@ PREDICT = options_of(
     "inputs", "normalize", without=(*_FOR_EVALUATION, "split", "test_features", "test_samples")
 )
 SCORE = options_of("inputs", *_METRICS, without=("covariates", "leave_out", "rank", "feature_names"))
-INSPECT = options_of("inputs", "normalize")
+INSPECT = options_of("inputs", "normalize", "missing")
 REPORT = options_of("report")
 DEMO = options_of("models", "seed", "jobs", "report")
 READ_TABLE = options_of("features_in", "rank", "ignore", "encoding", "feature_names")

@@ -103,7 +103,7 @@ def of_direction(models: Iterable[ModelResult]) -> Iterator[Caution]:
 def of_copies(n_copies: int, samples: SampleList) -> Iterator[Caution]:
     if n_copies:
         text = (
-            f"Samples that are exact copies of another: {n_copies}. "
+            f"Samples that are copies or near copies of another: {n_copies}. "
             "Copies were treated as one subject, so that none is judged by a model that saw its twin."
         )
         if n_unjudged := samples.sets.count("duplicate"):

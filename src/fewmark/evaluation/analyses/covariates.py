@@ -10,7 +10,6 @@ from fewmark.cohort.levels import as_levels, as_numbers
 from fewmark.cohort.plan import Plan
 from fewmark.cohort.scale import Scale, ScaledTable
 from fewmark.errors import FewmarkError, listed
-from fewmark.evaluation.alignment import aligned_predictions
 from fewmark.evaluation.analyses.stacking import members_of, stacked
 from fewmark.evaluation.cross_validate import TrainedTable, train_models
 from fewmark.evaluation.tasks import Workload
@@ -64,7 +63,7 @@ def covariate_models(
     if failed:
         return {}, failed
     n_rows = len(cohort.table)
-    found = {COVARIATES: aligned_predictions(alone[COVARIATES], n_rows)}
+    found = {COVARIATES: alone[COVARIATES].predictions(n_rows)}
     if SIGNATURE.name in trained.models:
         signature = {SIGNATURE.name: trained.models[SIGNATURE.name]}
         try:

@@ -8,7 +8,7 @@ import pandas as pd
 from fewmark.cohort.plan import Plan
 from fewmark.cohort.scale import Scale, ScaledTable
 from fewmark.errors import FewmarkError
-from fewmark.evaluation.alignment import aligned_by_row, aligned_predictions
+from fewmark.evaluation.alignment import aligned_by_row
 from fewmark.evaluation.cross_validate import ModelFits
 from fewmark.evaluation.dispatch import Dispatcher, successes
 from fewmark.evaluation.tasks import Failure, FitTask, Workload
@@ -48,7 +48,7 @@ def members_of(
             if isinstance(found := successes(attempts[name, fold]), Failure):
                 raise FewmarkError(f"{name} could not be fitted on an inner fold. {found.error}")
             by_split.append(aligned_by_row(parts, found, plan.splits[fold], fits.folds[fold], n_rows))
-        members.append(StackMember([*by_split, aligned_predictions(fits, n_rows).comparable]))
+        members.append(StackMember([*by_split, fits.predictions(n_rows).comparable]))
     return members
 
 
@@ -67,4 +67,4 @@ def stacked(members: list[StackMember], plan: Plan[Outcome]) -> Predictions:
         task.run(Workload(table, Scale(), {LOGISTIC.name: LOGISTIC}, plan.seed), 1)
         for task, table in zip(tasks, tables, strict=True)
     ]
-    return aligned_predictions(ModelFits(tasks, fits, []), len(inputs[0]))
+    return ModelFits(tasks, fits, []).predictions(len(inputs[0]))
