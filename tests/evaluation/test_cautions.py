@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 from fewmark import evaluate, evaluate_scores, evaluate_tables
+from fewmark.api.inspection import inspect_files
 from fewmark.cli.display import show_results
 from fewmark.report import render_scoreboard
-from fewmark.settings import ReportSettings
+from fewmark.settings import ReportSettings, Settings
 
 
 def texts(found):
@@ -108,3 +109,12 @@ def test_several_tables_keep_their_cautions(simulate, capsys, tmp_path):
     assert "label in disguise" in printed
     assert "flattered" in printed
     assert "label in disguise" in render_scoreboard(board, ReportSettings(), {})
+
+
+def test_inspect_warns_of_depth_as_a_run_does(tmp_path):
+    random, y = np.random.default_rng(0), np.arange(80) % 2
+    depths = random.integers(2000, 6000, size=80) + 1500 * y
+    counts = pd.DataFrame(random.multinomial(depths, random.dirichlet(np.full(200, 0.05)))).add_prefix("otu")
+    counts.assign(label=y).rename(index="s{}".format).to_csv(tmp_path / "x.csv", index_label="sample_id")
+    warnings = inspect_files(tmp_path / "x.csv", Settings()).warnings
+    assert texts(evaluate(counts, y, models="lr"))["depth"] in warnings

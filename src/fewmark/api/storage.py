@@ -1,6 +1,6 @@
 """Results to and from a results folder."""
 
-import io
+import pickle
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -187,8 +187,5 @@ def _from_dict(document: object) -> Results:
 
 
 def _pickled(model: object) -> bytes:
-    import joblib
-
-    buffer = io.BytesIO()
-    joblib.dump(model, buffer)
-    return buffer.getvalue()
+    """joblib.load reads a plain pickle, which is written many times faster than by joblib.dump."""
+    return pickle.dumps(model)

@@ -107,8 +107,11 @@ def _design(context: Context) -> Iterator[str]:
     yield f"Models were compared by stratified {cohort.n_folds}-fold cross-validation on {rows}."
     if is_repeated:
         yield "All samples of a subject stayed on one side of every split."
-    filling = ", including the filling of missing values from training rows," if cohort.n_missing else ""
-    yield f"Every step that learns from data{filling} was repeated inside each fold."
+    filling = ", and the filling of missing values," if cohort.n_missing else ""
+    yield (
+        f"Every step that learns from the labels{filling} was repeated inside each fold; the unit of the "
+        "values and the meaning of blanks were read from the development set, without labels."
+    )
 
 
 def _models(context: Context) -> Iterator[str]:
