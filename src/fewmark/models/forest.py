@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import config_context
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
@@ -17,6 +18,7 @@ class BalancedForest(RandomForestClassifier):
     threads see, and what it makes of class weights depends on its version. So the trees are grown here.
     """
 
+    @config_context(skip_parameter_validation=True)  # for this thread; it takes longer than a small tree
     def fit(self, X: NDArray[np.floating], y: NDArray[np.integer]) -> Self:
         values = np.asarray(X, dtype=np.float32, order="F")
         self.classes_, labels = np.unique(y, return_inverse=True)
