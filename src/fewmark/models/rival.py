@@ -26,9 +26,8 @@ from fewmark.settings import Settings
 from fewmark.signature.calibration import ScoreScale, Unseen
 
 Estimator = Any  # scikit-learn's interface has no type
-Fitter = Callable[
-    [Floats, Design[Outcome], int], Estimator
-]  # of values without gaps, their design and a seed
+# Of values without gaps, their design and a seed.
+Fitter = Callable[[Floats, Design[Outcome], int], Estimator]
 Link = Callable[[Floats], Floats]  # from an estimator's output to a probability
 _SUREST_VOTE = 1e-3
 

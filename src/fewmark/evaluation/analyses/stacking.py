@@ -1,7 +1,5 @@
 """A logistic model over other models' log-odds, nested so that no label reaches its own prediction."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -18,16 +16,9 @@ from fewmark.models.catalogue import LOGISTIC
 from fewmark.outcomes.binary.performance import Predictions
 from fewmark.outcomes.protocols import Outcome
 
-
-@dataclass(frozen=True)
-class StackMember:
-    """A model's probabilities by row, for each fold and last for the final model.
-
-    The split's test rows have those of its model. Its training rows have those of fits that left them out,
-    on that model's scale.
-    """
-
-    by_split: list[Floats]
+# A model's probabilities by row, for each fold and last for the final model. The split's test rows have
+# those of its model. Its training rows have those of fits that left them out, on that model's scale.
+StackMember = list[Floats]
 
 
 def members_of(
@@ -48,23 +39,16 @@ def members_of(
             if isinstance(found := successes(attempts[name, fold]), Failure):
                 raise FewmarkError(f"{name} could not be fitted on an inner fold. {found.error}")
             by_split.append(aligned_by_row(parts, found, plan.splits[fold], fits.folds[fold], n_rows))
-        members.append(StackMember([*by_split, fits.predictions(n_rows).comparable]))
+        members.append([*by_split, fits.predictions(n_rows).comparable])
     return members
 
 
 def stacked(members: list[StackMember], plan: Plan[Outcome]) -> Predictions:
     """For the holdout it learns from the out-of-fold predictions; for a fold, from those made without it."""
-    splits = [*plan.splits, plan.final_split]
-    inputs = [
-        log_odds(np.column_stack(columns)) for columns in zip(*(one.by_split for one in members), strict=True)
-    ]
-    tables = [
-        ScaledTable(values, pd.RangeIndex(len(values)), pd.RangeIndex(len(members)).astype(str))
-        for values in inputs
-    ]
-    tasks = [FitTask(LOGISTIC.name, split) for split in splits]
-    fits = [
-        task.run(Workload(table, Scale(), {LOGISTIC.name: LOGISTIC}, plan.seed), 1)
-        for task, table in zip(tasks, tables, strict=True)
-    ]
-    return ModelFits(tasks, fits, []).predictions(len(inputs[0]))
+    tasks = [FitTask(LOGISTIC.name, split) for split in (*plan.splits, plan.final_split)]
+    n_rows, names = len(members[0][0]), pd.RangeIndex(len(members)).astype(str)
+    fits = []
+    for task, *columns in zip(tasks, *members, strict=True):
+        table = ScaledTable(log_odds(np.column_stack(columns)), pd.RangeIndex(n_rows), names)
+        fits.append(task.run(Workload(table, Scale(), {LOGISTIC.name: LOGISTIC}, plan.seed), 1))
+    return ModelFits(tasks, fits, []).predictions(n_rows)
