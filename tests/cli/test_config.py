@@ -52,7 +52,7 @@ def test_every_default_is_that_of_the_reference(shared):
         ("general: {data_type_epsilon: 0.01, epsilon: 0.5}", "datatype_epsilon", 0.01),
         ("general: {algo: beam}\nbeam: {kmax: 7}\nga: {k_max: 9}", "max_features", 7),
         ("general: {algo: aco}\naco: {k_max: 7}", "max_features", 7),
-        ("voting: {method_threshold: 0}", "jury_threshold", None),
+        ("voting: {method_threshold: 0}", "jury_threshold", 0),
         ("voting: {method: Consensus}", "jury_threshold", 0.5),
     ],
 )

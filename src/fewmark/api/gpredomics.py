@@ -7,10 +7,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from fewmark.errors import FewmarkError
+from fewmark.settings.declare import NO_LIMIT
 from fewmark.settings.evaluation import EvaluationSettings
 
 BLANKS = ("", "~", "null")
-NO_LIMIT = 1_000_000
 
 _SEARCHES = {
     **{"ga": "genetic", "beam": "beam", "sa": "anneal", "ils": "anneal"},
@@ -146,7 +146,7 @@ COUNTERPARTS = {
     **_sizes("aco"),
     "voting.vote": Counterpart("models", "false", _models),
     "voting.method": Counterpart("jury_method", "Majority", _name),
-    "voting.method_threshold": Counterpart("jury_threshold", "0.5", lambda value: float(value) or None),
+    "voting.method_threshold": Counterpart("jury_threshold", "0.5", float),
     "voting.threshold_windows_pct": Counterpart("jury_window", "0", _share),
     "voting.min_perf": Counterpart("jury_min_performance", "0.5"),
     "voting.min_diversity": Counterpart("jury_min_diversity", "5", _share),
@@ -180,8 +180,8 @@ def translate(document: dict[str, Any], usable: Collection[str], *, has_features
         remarks["Not given, so as in gpredomics"] = omitted
     if options.get("search") == "auto":
         remarks[f"fewmark has no {algorithm}, and uses its default search"] = ["general.algo"]
-    if "jury_threshold" in options and options["jury_threshold"] is None:
-        remark = "The jury's threshold is not learned: it is 0.5 for a majority, and 0.8 for a consensus"
+    if options.get("jury_threshold") == 0 and options.get("jury_method") == "consensus":
+        remark = "Only a majority's threshold is learned, so that of this consensus is 0.8"
         remarks[remark] = ["voting.method_threshold"]
     return Translation(options, keys, dict(remarks))
 

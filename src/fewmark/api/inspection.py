@@ -15,7 +15,7 @@ from fewmark.cohort.scale import Scale
 from fewmark.cohort.study import Assay
 from fewmark.cohort.table import Table
 from fewmark.cohort.units import row_totals
-from fewmark.cohort.unsettled import require_settled
+from fewmark.cohort.unsettled import settled_scale
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.univariate import varies
 from fewmark.outcomes.binary import Binary
@@ -85,8 +85,10 @@ def _of_table(
     asked = settings.signature
     development = table.take_rows(rows)
     if cohort:
-        require_settled(development, cohort.design.take(rows).outcome.strata, asked.normalize, assay.holds)
-    scale = Scale.learn(development, asked.normalize, assay.holds, missing=asked.missing)
+        strata = cohort.design.take(rows).outcome.strata
+        scale = settled_scale(development, strata, asked.normalize, asked.missing, assay.holds)
+    else:
+        scale = Scale.learn(development, asked.normalize, assay.holds, missing=asked.missing)
     markers = scale.markers(table)
     if not markers.shape[1]:
         raise FewmarkError("The table holds no feature that could be a marker")

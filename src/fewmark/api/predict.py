@@ -24,7 +24,7 @@ from fewmark.outcomes.binary.reading import binary_cohorts
 from fewmark.settings import Settings, usage
 from fewmark.settings.inputs import InputSettings
 from fewmark.signature import Signature
-from fewmark.signature.rule import CALL_WORDS, UNDECIDED
+from fewmark.signature.rule import CALL_WORDS
 
 if TYPE_CHECKING:
     from fewmark.outcomes.binary.results import Performance
@@ -137,8 +137,10 @@ def _validation(
     held_out = replace(cohort, is_test=np.ones(len(cohort.design), dtype=bool))
     judge = Judge(make_plan(held_out, holdout=0, n_folds=0, seed=seed))
     risks = signature.calibration(scores) if signature.calibration else scores
-    calls = signature.calls_of(scores)
-    if is_doubted[: len(cohort.design)].any():
-        calls = replace(calls, undecided=is_doubted | (calls.three_way() == UNDECIDED))
-    made = Predictions(scores=risks, own_calls=calls, are_probabilities=bool(signature.calibration))
+    made = Predictions(
+        scores=risks,
+        own_calls=signature.calls_of(scores),
+        withheld=is_doubted,
+        are_probabilities=bool(signature.calibration),
+    )
     return judge.performance("holdout", made)

@@ -8,7 +8,8 @@ from typing import Any
 from fewmark._files import Place, json_by_line, protect_inputs, read_json, write_atomically
 from fewmark.api.folder import RESULTS, Folder, table_text
 from fewmark.api.results import Evaluation, Results, Scoreboard
-from fewmark.errors import FewmarkError, about
+from fewmark.errors import FewmarkError, about, listed
+from fewmark.evaluation.results.damage import incomplete_parts
 from fewmark.evaluation.results.stored import refusing_damage
 from fewmark.models.catalogue import STACKED, record_of
 from fewmark.settings import Settings, usage
@@ -181,9 +182,19 @@ def _from_dict(document: object) -> Results:
         if isinstance(results, Evaluation):
             results.metrics_table()
             results.predictions_table()
+            _require_whole(results, document)
             if results.signature_result:
                 Signature.from_dict(results.signature_result.document)
     return results
+
+
+def _require_whole(results: Evaluation, document: object) -> None:
+    assert isinstance(document, dict)
+    parts = incomplete_parts(results)
+    if len(document.get("cautions", ())) > len(results.cautions):  # the flat keys hold a second copy
+        parts.append("cautions")
+    if parts:
+        raise FewmarkError(f"These results are damaged: something is missing from {listed(parts)}")
 
 
 def _pickled(model: object) -> bytes:

@@ -19,6 +19,12 @@ _GAPS: dict[Missing, str] = {
 
 def actions_on(table: Table, scale: Scale) -> list[str]:
     actions = [ACTIONS[scale.unit]]
+    if scale.unmeasured:
+        actions.append(
+            f"Set aside, as they were left unmeasured mostly in one class ({len(scale.unmeasured)}): "
+            f"{listed(scale.unmeasured, 50)}."
+        )
+    table = table.without(scale.unmeasured)
     if strays := sorted(table.features.intersection(scale.not_features)):
         actions.append(
             f"Set aside as no features of the assay, and in no total ({len(strays)}): {listed(strays, 50)}."

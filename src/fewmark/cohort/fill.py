@@ -65,7 +65,8 @@ def without_gaps(training: Floats, strata: Strata | None = None) -> Floats:
 def _are_below_detection(values: Floats, strata: NDArray[np.integer]) -> Flags:
     """One stratum has clearly more gaps than the rest, and what was measured in it is lower too.
 
-    Gaps that only follow the class, as when one site skipped a test, fail the second condition.
+    Gaps that only follow the class, as when one site skipped a test, fail the second condition. A fold may
+    have too few values to compare; `unsettled` has then stopped the run, unless a limit is the likely cause.
     """
     gaps = np.isnan(values)
     is_low = np.zeros(values.shape[1], dtype=bool)

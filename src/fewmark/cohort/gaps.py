@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewmark.cohort.fill import fill_values
+from fewmark.cohort.fill import fill_values, floors_of
 from fewmark.cohort.table import Holds, Table
-from fewmark.metrics.estimate import Flags
+from fewmark.metrics.estimate import Flags, Floats
 from fewmark.settings.signature import Missing
 
 # What people type for "missing". Each counts as one only where it is no likely value.
@@ -40,9 +40,7 @@ def settled(
 ) -> Table:
     """Some columns of `whole`, with a value in each cell that is known to be absent or low."""
     if part.is_low is not None and floors:
-        # The 0 that stands for <LOD is not low among values that may be negative.
-        lows = np.array([floors[name] for name in part.features])
-        part = replace(part, values=np.where(part.is_low & (lows < 0), lows, part.values))
+        part = _with_low_cells_at(part, np.array([floors[name] for name in part.features]))
     part = replace(part, is_low=None)
     if missing == "unknown" or not np.isnan(part.stored).any():
         return part
@@ -53,6 +51,29 @@ def settled(
     if is_abundance and (is_absent := _writes_no_zeros(whole)).any():
         return replace(part, values=np.where(is_absent[:, None], part.zero_filled(), part.values))
     return part
+
+
+def with_low_cells_under_all(table: Table) -> Table:
+    """For a table that is shown as it is. A model takes its floors from the training rows instead."""
+    if table.is_low is None:
+        return table
+    measured = measured_only(table).dense()
+    floors = floors_of(measured)
+    floors[np.isnan(measured).all(axis=0)] = floors.min()
+    return _with_low_cells_at(table, floors)
+
+
+def measured_only(table: Table) -> Table:
+    """With gaps for the cells that were too low to measure."""
+    if table.is_low is None:
+        return table
+    return replace(table, values=np.where(table.is_low, np.nan, table.values))
+
+
+def _with_low_cells_at(table: Table, floors: Floats) -> Table:
+    """The 0 that stands for <LOD is not low among values that may be negative."""
+    assert table.is_low is not None
+    return replace(table, values=np.where(table.is_low & (floors < 0), floors, table.values))
 
 
 def _writes_no_zeros(table: Table) -> Flags:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fewmark.cohort import units
 from fewmark.cohort.fill import fill_values, floors_of
-from fewmark.cohort.gaps import codes_in, meaning_of_blanks, settled
+from fewmark.cohort.gaps import codes_in, meaning_of_blanks, measured_only, settled
 from fewmark.cohort.profile import Blank, Profile, learn_profiles
 from fewmark.cohort.roster import roster_of
 from fewmark.cohort.splits import Strata
@@ -47,6 +47,8 @@ class LearnedScale:
     # Of every feature, while models are trained. A fitted model finds its own in the profiles.
     floors: Mapping[str, float] = field(default_factory=dict, repr=False, compare=False)
     is_signed: bool = field(default=False, repr=False, compare=False)  # likewise; the limits show it
+    # Those of `not_features` that one class lacks. Only the run's list of what it did tells them apart.
+    unmeasured: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
     @classmethod
     def learn(
@@ -80,7 +82,7 @@ class LearnedScale:
             )
         scale = replace(scale, is_signed=bool((table.stored < 0).any()))
         if missing == "low" or table.is_low is not None:
-            floors = np.concatenate([floors_of(block) for block in _measured(table).blocks()])
+            floors = np.concatenate([floors_of(block) for block in measured_only(table).blocks()])
             scale = replace(scale, floors=dict(zip(table.features, floors.tolist(), strict=True)))
         return replace(scale, landmarks=scale.with_all_profiles(table.spaced_columns(_LANDMARKS)).profiles)
 
@@ -106,7 +108,9 @@ class LearnedScale:
         """What models see of the table that this was learned on: no strays, and no rows such as UNMAPPED."""
         table = table.without(self.not_features).with_gaps_for(self.codes)
         fractions = as_fractions(table, self.unit, units.is_marker(table))
-        return ScaledTable(**vars(settled(fractions, table, self.missing, self.floors, self.is_abundance)))
+        values = settled(fractions, table, self.missing, self.floors, self.is_abundance)
+        empty = table.samples[units.has_no_values(table, zeros_too=self.is_abundance)]
+        return replace(ScaledTable(**vars(values)), empty=tuple(empty))
 
     def gap_strata(self, strata: Strata) -> Strata | None:
         """For `fill_values`: the strata, where they may show that a feature's gaps lie below detection."""
@@ -142,10 +146,3 @@ class LearnedScale:
                 block = np.vstack([block[:: len(block) // _ROWS_PROFILED + 1], *ends])
             profiles |= self.profiles_of(names, block, fill_values(block))
         return self.with_profiles(profiles)
-
-
-def _measured(table: Table) -> Table:
-    """With gaps for the cells that were too low to measure."""
-    return (
-        table if table.is_low is None else replace(table, values=np.where(table.is_low, np.nan, table.values))
-    )

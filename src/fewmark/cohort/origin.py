@@ -4,12 +4,14 @@ pandas hands `attrs` on through any arithmetic. So each sample's total is kept t
 only while the totals are unchanged.
 """
 
+import json
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fewmark.cohort.table import Holds, TableLike
+from fewmark.cohort.table import Holds, Table, TableLike
+from fewmark.cohort.undetected import low_cell
 
 _KEY = "fewmark"
 
@@ -19,9 +21,25 @@ class Origin(NamedTuple):
     holds: Holds
 
 
-def remember(frame: pd.DataFrame, left_out: pd.DataFrame, holds: Holds) -> None:
+def low_cells(table: Table) -> dict[str, dict[str, str]]:
+    """By feature and sample, the cells such as <LOD, whose stand-ins depend on the training rows."""
+    cells: dict[str, dict[str, str]] = {}
+    for row, column in np.argwhere(table.is_low) if table.is_low is not None else ():
+        text = low_cell(float(table.values[row, column]))
+        cells.setdefault(table.features[column], {})[table.samples[row]] = text
+    return cells
+
+
+def remember(
+    frame: pd.DataFrame, left_out: pd.DataFrame, holds: Holds, low: dict[str, dict[str, str]]
+) -> None:
     """Plain types only, as pandas copies and compares `attrs`, and saves them as JSON."""
-    frame.attrs[_KEY] = {"holds": holds, "totals": _totals(frame).to_dict(), "left_out": left_out.to_dict()}
+    frame.attrs[_KEY] = {
+        "holds": holds,
+        "totals": _totals(frame).to_dict(),
+        "left_out": left_out.to_dict(),
+        "low": json.dumps(low),  # as one text, which costs nothing to copy
+    }
 
 
 def origin_of(frame: TableLike) -> Origin:
@@ -37,6 +55,11 @@ def origin_of(frame: TableLike) -> Origin:
         for name, values in kept["left_out"].items()
         if name not in frame
     }
+    if low := json.loads(kept.get("low", "{}")):
+        frame = frame.copy()
+        for name in frame.columns.intersection(low):
+            frame[name] = [low[name].get(sample, value) for sample, value in frame[name].items()]
+        frame.attrs = {}
     if left_out:
         frame = pd.concat([frame, pd.DataFrame(left_out, frame.index)], axis=1)
     return Origin(frame, kept["holds"])

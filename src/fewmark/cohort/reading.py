@@ -17,8 +17,9 @@ from fewmark.cohort.formats.limits import check_size
 from fewmark.cohort.formats.refused import EXPECTED
 from fewmark.cohort.formats.sample_names import as_in_sample_table
 from fewmark.cohort.formats.sheet import Sheet
+from fewmark.cohort.gaps import with_low_cells_under_all
 from fewmark.cohort.orientation import GUESSED, orient
-from fewmark.cohort.origin import remember
+from fewmark.cohort.origin import low_cells, remember
 from fewmark.cohort.roles import named_columns
 from fewmark.cohort.study import Source
 from fewmark.cohort.table import Holds, Table, require_distinct
@@ -70,6 +71,7 @@ def read_table(path: Place, **options: Any) -> pd.DataFrame:
     DataFrame
         Samples in rows, with the values as in the file and the ids as text. Its `attrs` keep what the
         format says of the values, and MetaPhlAn's unclassified share, so that it scores as the file does.
+        A cell such as <LOD is 0 or, where 0 is not low, a little under the feature's lowest value.
 
     Examples
     --------
@@ -87,9 +89,9 @@ def read_table(path: Place, **options: Any) -> pd.DataFrame:
     if file.format == metaphlan.FORMAT:
         left_out = table.take_columns(~is_marker(table)).to_frame()
         table = table.take_columns(is_marker(table))
-    values = table.to_frame()
-    if file.holds != "unknown":
-        remember(values, left_out, file.holds)
+    values = with_low_cells_under_all(table).to_frame()
+    if file.holds != "unknown" or table.is_low is not None:
+        remember(values, left_out, file.holds, low_cells(table))
     return values
 
 

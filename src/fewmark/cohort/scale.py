@@ -91,16 +91,16 @@ class Scale(LearnedScale):
         """For each sample, why it should get no call; empty where nothing speaks against one."""
         doubts = np.full(len(table), "", dtype=object)
         values = table.dense()
-        is_far = self._far_cells(table)
+        is_far = self.far_cells(table)
         for row in np.flatnonzero(is_far.sum(axis=1) > table.shape[1] // _MANY_FEATURES):
             doubts[row] = f"far outside the training range: {listed(table.features[is_far[row]], 3)}"
         doubts[np.isnan(values).all(axis=1) | table.samples.isin(table.empty)] = "nothing was measured"
         return doubts
 
     def without_far_values(self, table: ScaledTable) -> ScaledTable:
-        return replace(table, values=np.where(self._far_cells(table), np.nan, table.dense()))
+        return replace(table, values=np.where(self.far_cells(table), np.nan, table.dense()))
 
-    def _far_cells(self, table: Table) -> Flags:
+    def far_cells(self, table: Table) -> Flags:
         is_far = np.zeros(table.shape, dtype=bool)
         if self.profiles and not self.is_abundance:
             for column, (name, values) in enumerate(zip(table.features, table.dense().T, strict=True)):

@@ -25,3 +25,12 @@ def low_value(cell: object) -> float | None:
         return None
     limit = float(found[1].replace(",", "."))
     return min(limit / 2, limit)  # half of a negative limit would lie above it
+
+
+def low_cell(value: float) -> str:
+    """A cell that `low_value` reads as this number.
+
+    >>> low_cell(0.05), low_cell(-2.0)
+    ('<0.1', '<-2.0')
+    """
+    return f"<{max(2 * value, value)!r}"

@@ -11,8 +11,7 @@ from fewmark.cohort.actions import actions_on
 from fewmark.cohort.cohort import Cohort
 from fewmark.cohort.feature_annotations import annotations_of, read_feature_annotations
 from fewmark.cohort.plan import Plan
-from fewmark.cohort.scale import Scale
-from fewmark.cohort.unsettled import require_settled
+from fewmark.cohort.unsettled import settled_scale
 from fewmark.errors import FewmarkError
 from fewmark.evaluation.alignment import aligned_by_row
 from fewmark.evaluation.analyses.feature_groups import feature_groups, subsets
@@ -64,10 +63,14 @@ class ModelFits:
                 undecided = by_row(splits, (one.undecided for one in calls), n_rows, False)
             positive = by_row(splits, (one.positive for one in calls), n_rows, False)
             own_calls = Calls(positive, calls[-1].threshold, undecided)
+        withheld = None
+        if self.final.withheld is not None:
+            withheld = by_row(splits, (fit.withheld for fit in self.fits), n_rows, False)
         return Predictions(
             scores=by_row(splits, (fit.scores for fit in self.fits), n_rows),
             aligned=aligned_by_row(splits[:-1], self.folds, splits[-1], self.final, n_rows),
             own_calls=own_calls,
+            withheld=withheld,
             trained_prevalence=float(splits[-1].training.outcome.target.mean()),
         )
 
@@ -105,8 +108,9 @@ def cross_validate(
     development = cohort.table.take_rows(plan.development)
     asked = settings.signature
     strata = plan.final_split.training.outcome.strata
-    require_settled(development, strata, asked.normalize, cohort.holds)
-    scale = Scale.learn(development, asked.normalize, cohort.holds, cohort.not_features, asked.missing)
+    scale = settled_scale(
+        development, strata, asked.normalize, asked.missing, cohort.holds, cohort.not_features
+    )
     for action in actions_on(cohort.labelled, scale):
         log.info("%s", action)
     table = scale.markers(cohort.table)

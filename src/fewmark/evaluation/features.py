@@ -13,14 +13,13 @@ from fewmark.evaluation.analyses.feature_qc import feature_table
 from fewmark.evaluation.analyses.leave_out import leave_out, studies_of
 from fewmark.evaluation.analyses.signature import signature_result
 from fewmark.evaluation.cross_validate import TrainedTable, actions_of, cross_validate
+from fewmark.evaluation.delivery import deliver
 from fewmark.evaluation.execution.executor import Executor
 from fewmark.evaluation.results.analyses import Ablation
 from fewmark.evaluation.results.findings import Findings, FurtherFindings
 from fewmark.evaluation.results.models import Direction, ModelResult
 from fewmark.evaluation.summary import best_of, cohort_summary, summarise
 from fewmark.evaluation.tasks import Failure
-from fewmark.models.fitted import FittedModel
-from fewmark.models.formulas import TrainedFormula
 from fewmark.outcomes.binary import Binary
 from fewmark.outcomes.binary.judge import Judge
 from fewmark.settings import Settings
@@ -54,7 +53,8 @@ def analyse(cohort: Cohort[Binary], trained: TrainedTable[Binary], settings: Set
     repeats, failed_repeats = _sorted_out(reruns.repeats(trained, options.repeats), "repeats")
     tests, failed_tests = _sorted_out(reruns.permutation_tests(trained, options.permutations), "permutations")
 
-    predictions = {name: trained.predictions(name) for name in trained.models} | added
+    fitted, delivered = deliver(cohort, trained, judge)
+    predictions = delivered | added
     models = {}
     for name, made in predictions.items():
         model = ModelResult(
@@ -74,12 +74,13 @@ def analyse(cohort: Cohort[Binary], trained: TrainedTable[Binary], settings: Set
         ablation=_ablation(trained),
         leave_out=studies,
         covariates=list(cohort.roles.covariates),
-        fitted=_fitted(cohort, trained, models),
+        fitted=fitted,
     )
     summary = cohort_summary(cohort, judge, trained.work.scale.unit, actions_of(cohort, trained))
     first = [
         *cautions.of_features(development, judge.judged["cv"].is_case, len(trained.groups)),
         *cautions.of_measurement(measurement_links(cohort)),
+        *cautions.of_withheld({name: made.withheld for name, made in delivered.items()}, trained.plan),
     ]
     return summarise(
         "features",
@@ -132,28 +133,3 @@ def _ablation(trained: TrainedTable[Binary]) -> Ablation | None:
         subsets={name: len(columns) for name, columns in trained.procedure.subsets.items()},
         folds={name: fits.choices for name, fits in trained.models.items()},
     )
-
-
-def _fitted(
-    cohort: Cohort[Binary], trained: TrainedTable[Binary], models: dict[str, ModelResult]
-) -> dict[str, FittedModel]:
-    """A formula knows its own features' training values. The rivals share a scale that knows all."""
-    fitted = {}
-    of_rivals = None
-    for name, fits in trained.models.items():
-        if isinstance(fits.model, TrainedFormula):
-            scale = fits.model.estimator.scale
-        else:
-            of_rivals = of_rivals or trained.work.scale.with_all_profiles(
-                cohort.table.take_rows(trained.plan.development)
-            )
-            scale = of_rivals
-        class_names = cohort.design.outcome.class_names
-        fitted[name] = FittedModel(
-            name=name,
-            model=fits.model,
-            scale=scale,
-            threshold=models[name].threshold,
-            class_names=class_names,
-        )
-    return fitted

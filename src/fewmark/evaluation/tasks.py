@@ -83,6 +83,7 @@ class Fit:
     scores: Floats
     training_scores: Floats | None = None  # of the training rows, by which fits are put on one scale
     calls: Calls | None = None
+    withheld: Flags | None = None  # by a formula
     importances: pd.Series | None = None
     seconds: float | None = None
     signature: Signature | None = None
@@ -142,6 +143,8 @@ class FitTask:
         if self.purpose in ("fold", "final"):
             fit.seconds = seconds
             fit.calls = model.own_calls(test)
+            if isinstance(model, TrainedFormula):
+                fit.withheld = model.withheld(test)
             fit.importances = model.importances()
         if self.purpose == "final":
             fit.model = model

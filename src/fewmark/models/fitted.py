@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fewmark.cohort.scale import Scale, ScaledTable
 from fewmark.cohort.table import TableLike
-from fewmark.metrics.estimate import Floats
+from fewmark.metrics.estimate import Flags, Floats
 from fewmark.models.record import Trained
 from fewmark.settings.signature import Normalize
 from fewmark.signature.rule import UNDECIDED, DecisionRule
@@ -42,12 +42,21 @@ class FittedModel:
         """0 or 1 by the locked threshold, and 2 where it is undecided or a value is far out of range."""
         table = self.scale.read(X, self.features, normalize)
         calls = self._calls(table)
-        # A model of many features tolerates a few far values, but they must not decide its call.
-        is_swayed = calls != self._calls(self.scale.without_far_values(table))
-        calls[is_swayed | (self.scale.doubts(table) != "")] = UNDECIDED
+        calls[self.withheld(table)] = UNDECIDED
         return calls
 
+    def withheld(self, table: ScaledTable) -> Flags:
+        """The samples that get no call, of a table that `scale` has read."""
+        is_withheld = self.scale.doubts(table) != ""
+        # A model of many features tolerates a few far values, but they must not decide its call.
+        rows = np.flatnonzero(self.scale.far_cells(table).any(axis=1) & ~is_withheld)
+        if len(rows) and self.threshold is not None:
+            some = table.take_rows(rows)
+            is_withheld[rows] = self._calls(some) != self._calls(self.scale.without_far_values(some))
+        return is_withheld
+
     def _calls(self, table: ScaledTable) -> NDArray[np.int8]:
+        table = self.scale.without_codes(table)
         calls = self.model.own_calls(table)
         if calls is None:
             calls = DecisionRule(threshold=self.threshold).calls_of(self.model.probability(table))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fewmark.cohort.scale import ScaledTable
-from fewmark.metrics.estimate import Floats
+from fewmark.metrics.estimate import Flags, Floats
 from fewmark.models.contributions import Contributions
 from fewmark.models.record import Model, TrainingSet
 from fewmark.settings import Settings
@@ -34,6 +34,10 @@ class TrainedFormula:
         if found.jury:
             return Calls(found.margin(table) >= 0, None, found.call(table) == UNDECIDED)
         return found.signature.calls_of(found.signature.score(table))
+
+    def withheld(self, table: ScaledTable) -> Flags:
+        """The samples that get no call from the delivered formula, whatever their score."""
+        return self.estimator.scale.doubts(table.select(self.features)) != ""
 
     def importances(self) -> pd.Series | None:
         return None if self.estimator.jury else pd.Series(self.estimator.signature.coefficients, dtype=float)

@@ -12,6 +12,7 @@ from fewmark.report.scorecard import term
 from fewmark.report.summary import rates
 from fewmark.report.wording import counted, decimal, given_percent, joined, p_statement, signed, with_interval
 from fewmark.settings import Settings
+from fewmark.settings.declare import NO_LIMIT
 
 _SEARCHES = {
     "auto": "The search averaged many boosting runs, each on random offers of features, and took the small "
@@ -75,6 +76,8 @@ def methods(context: Context) -> Methods:
 def _shown(value: Any) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(_shown, value)) or "none"
+    if value == NO_LIMIT:
+        return "no limit"
     return "unset" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
@@ -168,7 +171,10 @@ def _signature(context: Context) -> Iterator[str]:
     signature, settings = context.signature, context.evaluation.settings
     if signature is None:
         return
-    yield f"We searched for a signature of at most {counted(settings['max_features'], 'feature')}."
+    if settings["max_features"] == NO_LIMIT:
+        yield "We searched for a signature of any size."
+    else:
+        yield f"We searched for a signature of at most {counted(settings['max_features'], 'feature')}."
     are_abundances = (
         signature.scale.is_abundance if settings["abundances"] is None else settings["abundances"]
     )

@@ -11,8 +11,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from fewmark.cohort.origin import origin_of
-from fewmark.cohort.scale import Scale, ScaledTable
+from fewmark.cohort.scale import ScaledTable
 from fewmark.cohort.table import Table, TableLike, as_table
+from fewmark.cohort.unsettled import settled_scale
 from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.search import estimator_checks as checks
 from fewmark.settings.signature import JurySettings, Normalize, SignatureSettings
@@ -71,7 +72,8 @@ class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
         whole, holds = origin_of(X)
         if whole is not X:
             table = as_table(whole[whole.index.isin(table.samples)])
-        scale = Scale.learn(table, searcher.settings.normalize, holds, missing=searcher.settings.missing)
+        asked = searcher.settings
+        scale = settled_scale(table, design.outcome.strata, asked.normalize, asked.missing, holds)
         seed = checks.search_seed(self.random_state)
         self._found = found = searcher.discover(scale.markers(table), design, scale, seed, self.n_jobs)
         self.signature_ = found.signature

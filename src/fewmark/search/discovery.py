@@ -92,12 +92,13 @@ class Searcher:
             return Problem(candidates, objective, design.subjects, niches, settings, seed, workers)
 
         def score_all(is_training: Flags, fold: int) -> Floats | None:
+            training = table.take_rows(is_training), design.take(is_training)
             try:
-                part = problem_of(table.take_rows(is_training), design.take(is_training), seed + 1 + fold)
+                part = problem_of(*training, seed + 1 + fold)
                 family = _family(part, self.strategy.search(part), scale)
             except FewmarkError:  # as when no feature passes a cut-off in these rows
                 return None
-            return (self._seated(family) or family[0]).score(table)
+            return (self._seated(family, *training) or family[0]).score(table)
 
         with Workers(n_jobs) as workers:
             problem = problem_of(table, design, seed)
@@ -114,7 +115,7 @@ class Searcher:
             choice = choice or problem.fittest()
             family = _family(problem, choice, scale)
             by_size = _by_size(problem, choice, scale)
-        jury = self._seated(family)
+        jury = self._seated(family, table, design)
         calibration = design.outcome.link((jury or family[0]).score(table), unseen, design.n_subjects)
         if not jury:
             family = Family([replace(family[0], calibration=calibration), *family[1:]])
@@ -129,8 +130,8 @@ class Searcher:
             is_interrupted=is_interrupted,
         )
 
-    def _seated(self, family: Family) -> Jury | None:
-        return Jury.from_family(family, self.jury) if self.jury else None
+    def _seated(self, family: Family, table: ScaledTable, design: Design[Outcome]) -> Jury | None:
+        return Jury.from_family(family, self.jury, table, design.outcome) if self.jury else None
 
 
 def _require_a_signature(problem: Problem, choice: Choice) -> None:

@@ -18,7 +18,6 @@ from fewmark.cohort.names import label_key
 from fewmark.cohort.origin import origin_of
 from fewmark.cohort.table import Table, TableLike, as_table, has_ids, matching_rows
 from fewmark.cohort.units import empty_samples
-from fewmark.cohort.unsettled import require_settled
 from fewmark.errors import FewmarkError, listed
 from fewmark.outcomes.binary import Binary
 from fewmark.outcomes.binary.labels import encode_labels
@@ -80,7 +79,6 @@ def training_data(
     if table.has_names:
         estimator.feature_names_in_ = table.features.to_numpy(dtype=object)
     outcome = Binary.of(labels, (str(classes[0]), str(classes[1])))
-    require_settled(table, outcome.strata, estimator.normalize)
     design = design_of(outcome, subjects, copies_in(table, subjects))
     is_empty = table.samples.isin(empty_samples(table, "unknown"))
     if is_empty.any() and design.take(~is_empty).most_folds:

@@ -1,6 +1,6 @@
 """A jury: diverse members of the family vote, and abstain where they disagree."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,12 +8,15 @@ from numpy.typing import NDArray
 
 from fewmark.cohort.scale import ScaledTable
 from fewmark.metrics.estimate import Floats
+from fewmark.outcomes.protocols import Outcome
 from fewmark.search.family import Family
 from fewmark.settings.signature import JurySettings
 from fewmark.signature import UNDECIDED, Signature
 
 _DEFAULT_THRESHOLDS = {"majority": 0.5, "consensus": 0.8}
 _ROUNDING = 1e-12
+# Up to so many samples, a threshold is sought in so many steps. The grids are those of gpredomics.
+_GRIDS = {50: 10, 200: 20, np.inf: 100}
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,13 @@ class Jury:
     window: float
 
     @classmethod
-    def from_family(cls, family: Family, settings: JurySettings) -> Self:
-        """Going down the family, seat each able model that differs enough from those seated."""
+    def from_family(
+        cls, family: Family, settings: JurySettings, table: ScaledTable, outcome: Outcome
+    ) -> Self:
+        """Going down the family, seat each able model that differs enough from those seated.
+
+        `table` and `outcome` are of the training rows, on which a majority's threshold of 0 is learned.
+        """
         experts: list[Signature] = []
         for member in family:
             fit = member.training
@@ -37,7 +45,22 @@ class Jury:
                 experts.append(member)
         threshold = settings.jury_threshold or _DEFAULT_THRESHOLDS[settings.jury_method]
         seated = tuple(experts[: settings.jury_max_experts] or family[:1])
-        return cls(seated, settings.jury_method, threshold, settings.jury_window)
+        jury = cls(seated, settings.jury_method, threshold, settings.jury_window)
+        if settings.jury_threshold == 0 and settings.jury_method == "majority":
+            return jury._with_best_threshold(table, outcome.target)
+        return jury
+
+    def _with_best_threshold(self, table: ScaledTable, labels: NDArray[np.int8]) -> Self:
+        """By Youden's index, an abstention being a miss. Of equals, the nearest to one half wins."""
+        n_steps = next(steps for most, steps in _GRIDS.items() if len(table) <= most)
+        steps = sorted(range(1, n_steps), key=lambda step: abs(2 * step - n_steps))
+        shares = self._shares(table)
+
+        def youden(jury: Jury) -> float:
+            calls = jury._verdicts(shares)
+            return round(sum(np.mean(calls[labels == label] == label) for label in (0, 1)) - 1, 12)
+
+        return max((replace(self, threshold=step / n_steps) for step in steps), key=youden)
 
     def score(self, table: ScaledTable) -> Floats:
         """Where every expert abstains, each votes by its plain threshold."""
@@ -54,7 +77,13 @@ class Jury:
         return self.threshold if self.method == "majority" else 0.5
 
     def call(self, table: ScaledTable) -> NDArray[np.int8]:
-        shares = self._shares(table)
+        """As a signature does, it gives no call where any of its features is far out of range."""
+        calls = self._verdicts(self._shares(table))
+        scale = Family(self.experts).scale()
+        calls[scale.doubts(scale.read(table, list(scale.profiles))) != ""] = UNDECIDED
+        return calls
+
+    def _verdicts(self, shares: Floats) -> NDArray[np.int8]:
         margin = shares - self.threshold
         if self.method == "consensus":
             is_case = margin >= -_ROUNDING

@@ -12,6 +12,8 @@ from fewmark.errors import FewmarkError
 
 Group = TypeVar("Group")
 
+NO_LIMIT = 1_000_000  # stands for "any number" in a setting that must be a count
+
 Count = Annotated[int, Ge(0)]
 PositiveCount = Annotated[int, Ge(1)]
 FoldCount = Annotated[int, Ge(2)]

@@ -86,8 +86,9 @@ class SignatureSettings:
 @dataclass(kw_only=True, eq=False, repr=False)
 class JurySettings:
     jury_method: Literal["majority", "consensus"] = setting("majority", "How the jury decides.")
-    jury_threshold: Annotated[float, Gt(0), Le(1)] | None = setting(
-        None, "Share of votes that decides: 0.5 for majority and 0.8 for consensus by default."
+    jury_threshold: Share | None = setting(
+        None,
+        "Share of votes that decides: 0.5 for majority (0 learns it) and 0.8 for consensus by default.",
     )
     jury_window: Share = setting(0.05, "A majority jury abstains when the vote is this near its threshold.")
     jury_min_performance: Share = setting(0.5, "Lowest training sensitivity and specificity of an expert.")

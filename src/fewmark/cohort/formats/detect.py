@@ -18,6 +18,7 @@ from fewmark.cohort.formats import (
     h5ad,
     humann,
     kreview,
+    lineages,
     metaboanalyst,
     metaphlan,
     mothur,
@@ -39,7 +40,7 @@ from fewmark.cohort.formats.sheet import Sheet
 from fewmark.errors import FewmarkError
 from fewmark.settings.inputs import InputSettings
 
-FORMATS_WITH_RANKS = (metaphlan.FORMAT, humann.FORMAT, mothur.FORMAT)
+FORMATS_WITH_RANKS = (metaphlan.FORMAT, humann.FORMAT, mothur.FORMAT, lineages.FORMAT)
 
 # What the formats' libraries raise on a damaged file. Broken XML is a SyntaxError.
 _DAMAGE = (
@@ -137,6 +138,10 @@ def _by_row_names(sheet: Sheet, path: Path, rank: str | None, wanted: Collection
         return humann.read(sheet, rank or next(filter(None, map(humann.rank_of, wanted)), None), stem(path))
     if humann.RAW_COUNT in sheet.columns:
         return _by_row_names(sheet.transposed(), path, rank, wanted).transposed()
+    if lineages.matches(sheet):
+        return lineages.read(sheet, rank, wanted)
+    if lineages.matches(sheet.transposed()):
+        return lineages.read(sheet.transposed(), rank, wanted).transposed()
     if kreview.matches(path, sheet.columns):
         return replace(sheet, format=kreview.FORMAT, features_in="columns")
     return sheet

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
+from fewmark.cohort.formats.lineages import repeats_reads
 from fewmark.cohort.formats.sheet import Sheet
 from fewmark.errors import FewmarkError, listed
 
@@ -33,25 +33,9 @@ def matches(sheet: Sheet) -> bool:
         return True
     if not any(map(_GTDB_LINEAGE.match, names)):
         return False
-    return sheet.id_header.lstrip("#") == "clade_name" or _repeats_reads(sheet)
-
-
-def _repeats_reads(sheet: Sheet) -> bool:
-    """Whether each clade's row holds its children's reads.
-
-    QIIME writes semicolons too, but there a short lineage holds only the reads that got no further.
-    """
-    place = {name: at for at, name in enumerate(sheet.rows)}
-    parents = np.array([place.get(name.rpartition(";")[0], -1) for name in sheet.rows])
-    has_parent = parents >= 0
-    if not has_parent.any():
-        return False
-    values = np.nan_to_num(sheet.take_columns(~sheet.columns.isin(_TAX_IDS)).dense())
-    below = np.zeros_like(values)
-    np.add.at(below, parents[has_parent], values[has_parent])
-    is_parent = below > 0
-    # The slack is for rounding. Where rows are not sums, far more than a few fall short.
-    return bool(is_parent.any() and np.mean(values[is_parent] >= 0.99 * below[is_parent]) > 0.95)
+    if sheet.id_header.lstrip("#") == "clade_name":
+        return True
+    return repeats_reads(sheet.take_columns(~sheet.columns.isin(_TAX_IDS)))
 
 
 def rank_of(name: str) -> str | None:

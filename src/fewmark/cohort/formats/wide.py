@@ -38,6 +38,7 @@ class WideLayout:
     flags: Mapping[str, str] = field(
         default_factory=dict
     )  # column: how a decoy's or contaminant's cell starts
+    flagged_as: str = "decoys or contaminants"
     gaps: tuple[str, ...] = ()  # the tool's own words for a missing value
     advice: str | None = None
 
@@ -84,7 +85,7 @@ class WideLayout:
         sheet = sheet.noting(f"Read from the {self.format} table: {quantity.title}.")
         if len(flagged):
             sheet = sheet.noting(
-                f"Left out, as {self.format} marks them as decoys or contaminants ({len(flagged)}): "
+                f"Left out, as {self.format} marks them as {self.flagged_as} ({len(flagged)}): "
                 f"{listed((name.partition(';')[0] for name in flagged), 20)}."
             )
         if self.advice:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from fewmark.cohort.plan import Plan
 from fewmark.cohort.table import Table
 from fewmark.errors import listed
 from fewmark.evaluation.analyses.confounders import MeasurementLinks
@@ -12,6 +13,7 @@ from fewmark.evaluation.results.signature import SignatureResult
 from fewmark.metrics.estimate import Flags
 from fewmark.models.catalogue import COVARIATES
 from fewmark.outcomes.binary.disguise import disguise_warnings
+from fewmark.outcomes.protocols import Outcome
 
 UNSTABLE_STD = 0.05
 LARGE_DROP, CLEAR_DROP = 0.1, 0.05
@@ -59,6 +61,28 @@ def of_measurement(links: MeasurementLinks) -> Iterator[Caution]:
             "missingness",
             f"Missing values predict the label: {', and '.join(found)}. The models may be detecting how "
             "the samples were measured.",
+        )
+
+
+def of_withheld(withheld: Mapping[str, Flags | None], plan: Plan[Outcome]) -> Iterator[Caution]:
+    """`withheld` marks, for each model, the rows that it gives no call."""
+    sets = {
+        "holdout": plan.holdout,
+        "cross-validated": plan.development,
+        "unlabelled": plan.listing[plan.listing >= len(plan.design)],
+    }
+    found = []
+    for name, flags in withheld.items():
+        if flags is None:
+            continue
+        for title, rows in sets.items():
+            if count := flags[rows].sum():
+                found.append(f"{name} for {count} of {len(rows)} {title} samples")
+    if found:
+        yield Caution(
+            "withheld",
+            f"No call is given where a value is far outside the training range, or there is none: by "
+            f"{'; '.join(found)}. These count as undecided, and their scores stay in the AUC.",
         )
 
 

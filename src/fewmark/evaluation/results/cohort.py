@@ -89,6 +89,7 @@ CautionKind = Literal[
     "failed",
     "unstable_features",
     "duplicates",
+    "withheld",
     "no_holdout",
     "small_holdout",
     "few_controls",

@@ -29,7 +29,7 @@ from fewmark.outcomes.binary.results import (
     SubgroupScore,
 )
 from fewmark.outcomes.protocols import Outcome
-from fewmark.signature.rule import Calls
+from fewmark.signature.rule import UNDECIDED, Calls
 
 
 class Judge:
@@ -125,7 +125,11 @@ class Judge:
         return replace(with_calls(found, samples, on_rows(headline), self.prevalence), locked=locked)
 
     def headline_calls(self, predictions: Predictions) -> Calls | None:
-        return predictions.own_calls or self._calls_at(predictions.comparable, None)
+        calls = predictions.own_calls or self._calls_at(predictions.comparable, None)
+        is_withheld = predictions.withheld
+        if calls is None or is_withheld is None or not is_withheld[: len(self.is_case)].any():
+            return calls
+        return replace(calls, undecided=is_withheld | (calls.three_way() == UNDECIDED))
 
     def difference(self, stage: Stage, first: Predictions, second: Predictions) -> Difference:
         """On the samples that have both scores."""
@@ -181,6 +185,8 @@ class Judge:
         aligned[is_scored] = predictions.comparable[is_scored]
         if calls := self.headline_calls(predictions):
             three_way[is_scored] = calls.three_way()[is_scored]
+            if predictions.withheld is not None:  # the unlabelled too
+                three_way[is_scored & predictions.withheld] = UNDECIDED
         return PerSample(
             scores=self.plan.listed(scores),
             are_probabilities=predictions.are_probabilities,

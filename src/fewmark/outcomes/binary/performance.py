@@ -6,7 +6,7 @@ from fewmark.metrics.area import auc_estimate, shared_training
 from fewmark.metrics.bootstrap import JudgedRows, roc_curve
 from fewmark.metrics.calibration import calibration, shift_prevalence
 from fewmark.metrics.decision import decision_curve, sweep
-from fewmark.metrics.estimate import ONE_CLASS, Floats, Positions, proportion
+from fewmark.metrics.estimate import ONE_CLASS, Flags, Floats, Positions, proportion
 from fewmark.metrics.operating import operating_point
 from fewmark.metrics.roc import CURVE_SPECIFICITIES, Ranking, above_all_healthy
 from fewmark.outcomes.binary.results import Decided, Performance
@@ -23,6 +23,7 @@ class Predictions:
     scores: Floats
     aligned: Floats | None = None  # each fold's on the final model's scale, where folds had their own models
     own_calls: Calls | None = None  # of a model that has its own rule
+    withheld: Flags | None = None  # rows that the model gives no call, for a far value or for having none
     are_probabilities: bool = True
     trained_prevalence: float | None = None  # not known for probabilities made elsewhere
 
