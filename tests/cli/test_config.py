@@ -112,3 +112,11 @@ def test_filters_that_a_config_sets_apply_to_any_values(fewmark):
         assert list(Signature.load("out/signature.json").coefficients) == [chosen]
     Path("param.yaml").write_text(search + "data: {feature_minimal_feature_value: 1000}")
     assert "data.feature_minimal_feature_value=1000" in fewmark(*FIT, "--overwrite").err
+
+
+def test_the_methods_say_that_k_max_0_set_no_limit(fewmark, cohort):
+    Path("param.yaml").write_text("ga: {k_max: 0, population_size: 40, max_epochs: 2}\ncv: {outer_folds: 2}")
+    assert fewmark("run", *FIT[1:], "--models", "signature").status == 0
+    page = Path("out/report.html").read_text(encoding="utf-8")
+    assert "a signature of any size" in page
+    assert "1,000,000" not in page

@@ -25,14 +25,28 @@ def emptied(place):
     return json.dumps(document)
 
 
-@pytest.mark.parametrize("place", ["models", "samples.ids", "models.lr.scores", "signature_result.document"])
+@pytest.mark.parametrize(
+    "place",
+    [
+        *(
+            "models",
+            "samples.ids",
+            "models.lr.scores",
+            "signature_result.document",
+            "cautions",
+            "comparisons",
+        ),
+        *("models.lr.cv.locked", "models.lr.holdout.on_curve", "models.lr.fold_aucs", "cohort.actions"),
+        *("models.lr.explanation.effects", "signature_result.fold_signatures", "settings.specificity"),
+    ],
+)
 def test_results_with_an_empty_part_are_not_loaded(tmp_path, place):
     (tmp_path / "results.json").write_text(emptied(place))
     with pytest.raises(FewmarkError, match=r"results\.json: (These results are damaged|This is not a)"):
         load_results(tmp_path)
 
 
-@pytest.mark.parametrize("place", ["settings", "versions", "models.lr.cv.roc.fpr"])
+@pytest.mark.parametrize("place", ["versions", "models.lr.cv.roc.fpr"])
 def test_results_that_cannot_be_drawn_leave_the_report_as_it_was(fewmark, place):
     Path("results.json").write_text(emptied(place))
     Path("report.html").write_text("earlier")

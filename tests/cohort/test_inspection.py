@@ -47,7 +47,7 @@ def test_what_a_run_would_refuse_or_caution_about_is_a_warning(inspect):
         (X, samples.assign(site=samples["label"].map({0: "A", 1: "B"})), "annotations alone: 'site'"),
         (X, samples.assign(label=[1, 1] + [0] * 58), "at least 3 samples in each class"),
         (rounded, samples, "nearly identical values: 's00 = s02'"),
-        (blank, samples, "Blank in nearly all of one class"),
+        (blank, samples, "Blank mostly in one class"),
         (X[["f0"]].rename(columns={"f0": "plate"}), samples, "no feature that could be a marker"),
     ):
         assert expected in " ".join(inspect(table, annotations)[1])

@@ -185,7 +185,9 @@ def test_one_marker_s_blanks_are_low_only_if_its_values_say_so_too():
 )
 def test_the_signature_keeps_the_rule_that_was_judged(missing, blank):
     marker = 20 + 3 * Y + NORMAL["f0"]
-    X = NORMAL.assign(f0=marker.where(marker > 21))
+    # Unknown blanks that follow the class would set the marker aside.
+    is_given = COIN[:, 0] > 0.3 if missing == "unknown" else marker > 21
+    X = NORMAL.assign(f0=marker.where(is_given))
     found = evaluate(
         X,
         Y,

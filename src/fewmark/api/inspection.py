@@ -23,6 +23,9 @@ from fewmark.outcomes.binary.disguise import disguise_warnings
 from fewmark.outcomes.binary.reading import binary_cohorts
 from fewmark.settings import Settings
 
+_MOST_FEATURES_BY_FOLD = 500
+_FEWEST_FOR_A_RANGE = 10
+
 
 @dataclass(frozen=True)
 class Inspection:
@@ -107,12 +110,32 @@ def _of_table(
         is_case = cohort.design.outcome.is_case
         of_all = disguise_warnings(markers.take_rows(slice(len(is_case))), is_case)
         warnings += disguise_warnings(markers.take_rows(rows), is_case[rows]) or of_all
-    if not scale.is_abundance and (total := _common_total(assay.table)):
+    if plan and (far := _far_samples(table, scale, plan)):
+        warnings.append(
+            f"Samples that may get no call, as a value is far outside the training range: {listed(far)}."
+        )
+    if not scale.is_abundance and (total := _common_total(assay.table.without(scale.not_features))):
         warnings.append(
             f"Every sample adds up to about {total:.3g}. The values are not rescaled; "
             "--normalize total would divide them by that."
         )
     return heading, facts, warnings
+
+
+def _far_samples(table: Table, scale: Scale, plan: Plan[Binary]) -> list[str]:
+    """As a model of every feature would find them. In a wide table the folds would take too long."""
+    if scale.is_abundance:
+        return []
+    splits = [plan.final_split]
+    if table.shape[1] <= _MOST_FEATURES_BY_FOLD:
+        splits += plan.splits
+    far = set()
+    for split in splits:
+        if len(split.test) and len(split.train) >= _FEWEST_FOR_A_RANGE:
+            judged = scale.markers(table.take_rows(split.test))
+            doubts = scale.with_all_profiles(table.take_rows(split.train)).doubts(judged)
+            far |= set(judged.samples[doubts != ""]) - set(judged.empty)
+    return sorted(far)
 
 
 def _odd_values(table: Table) -> Iterator[str]:

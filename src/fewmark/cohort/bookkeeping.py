@@ -32,6 +32,7 @@ _BOOKKEEPING = _any_of(
     # Decoys and contaminants. REV1 and CONT1 are genes, so the underscore matters.
     r"#?(rev|reverse|reversed|decoy|con|cont|contam|contaminant)(__|_(?=sp\||tr\||[a-z]\d)|#).+",
     r"(decoy|contam|contaminant|crap)[_-].+",
+    "site_only__.+",  # as MaxQuant's proteins that are only identified by site are read
     # Depth
     "(grand )?(total|totals|sum)|(row|col|column) (sum|total)s?",
     "((seq|sequencing|read|library) )?depth|(lib|library) size|size factor|n count rna",
@@ -41,12 +42,26 @@ _BOOKKEEPING = _any_of(
     # Row numbers
     r"unnamed: \d+|\.\.\.\d+|index|level_0|(row|line|record|serial|sample) (id|no|nr|num|number|index)|row",
     _LAB_WORK,
+    # Where and when a sample was taken, and its numbers
+    r"(batch|plate) \d{1,3}|(site|study) (id|no|nr|num|number|code)|(cent(er|re)|hospital|operator)"
+    + _NUMBERED,
+    r"([a-z]+[\W_]){0,2}date([\W_][a-z]+){0,3}",
+    "(collection|draw|sampling|sample|enroll?ment|extraction|processing) (date|year|month|day|time)",
+    "year of (collection|sampling)|mrn|(sample |tube )?barcode",
+    "(tube|lab|specimen|aliquot|biobank) (id|no|number)",
+    # Its handling and quality. RIN1 is a gene.
+    "storage (time|days|months|years|duration)|(n )?freeze thaws?( cycles)?|ha?emolysis( index| score)?",
+    "rin( score| value)?|dv200|(pct|percent) (counts )?(mito|mt|rrna|dup|duplicates)",
+    "(mapping|duplication) rate|(dna|rna|library) (conc|concentration|yield)",
+    # Spike-ins. ERCC1 is a gene.
+    r"ercc[\W_]\d{5}|sirv\d+|spike in([\W_\d].*)?|phix(174)?",
 )
 _ABOUT_THE_PERSON = _any_of(
     "(host |patient )?(age|bmi|sex|gender|male|female|weight|height|smoker|smoking|pack years|fit|fobt)"
     r"([\W_]+(at.*|in.*|years?|yrs?|y|months?|days?|kg.*|cm|status|result|value|score|ng.*|[uµ]g.*)[\W_]*)?",
     r"([a-z]+[\W_]+)?(age|bmi|fit|fobt)([\W_]+[a-zµ]+){0,2}[\W_]*",
     "body mass index|age (years|at [a-z]+)|years old|bristol( score)?|(fa?ecal )?calprotectin|hba1c",
+    "platelets|(platelet|cell) counts?|(bacterial|microbial) load",
 )
 _SHARED_BY_SUBJECTS = _any_of(
     ".*(batch|plate|flow cell|lane|site|cent(er|re)|study|cohort|project|hospital|clinic|country).*",

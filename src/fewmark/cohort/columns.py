@@ -15,7 +15,9 @@ from fewmark.cohort.table import Table, cell_name, require_distinct, require_fin
 from fewmark.cohort.undetected import low_value
 from fewmark.errors import FewmarkError
 
-_ADORNED = re.compile(r"[<>≤≥*]* ?[+-]?(\d{1,3}([,.' \u202f]\d{3})+|\d+)([.,]\d+)? ?[%*]*")
+_ADORNED = re.compile(
+    r"[<>≤≥*]* ?[+-]?(\d{1,3}([,.' \u202f]\d{3})+|\d+)([.,]\d+)? ?([%*]*|[a-zA-Zµμ]{1,4}/[a-zA-Zµμ]{1,2})"
+)
 _NEVER_FEATURES = (
     *(*names.SAMPLE_IDS, "id", *names.LABELS, *names.SUBJECTS, *names.SPLITS, *names.HEALTHY),
     *(*names.CANCER_TYPES, *names.ASSAYS, *names.STUDY_DESIGN),
@@ -45,7 +47,7 @@ def only_words(sheet: Sheet, *, mostly: bool = False) -> NDArray[np.bool_]:
 
 
 def _are_adorned_numbers(cells: Iterable[str | None]) -> bool:
-    """Values such as 1,234.5, <0.1 or 12%: a feature, readable or not, and no annotation."""
+    """Values such as 1,234.5, <0.1, 12% or 3 ng/mL: a feature, readable or not, and no annotation."""
     return all(_ADORNED.fullmatch(cell) or low_value(cell) is not None for cell in cells if cell is not None)
 
 
@@ -75,6 +77,10 @@ def _low_values(words: Sheet) -> list[float]:
             remedy = "Leave a missing value empty, or use --ignore if this is no feature"
             if is_grouped:
                 remedy = "Write numbers with one kind of decimal mark and no thousands separator"
+            elif word.startswith((">", "≥")):  # a blank would be filled with an ordinary value
+                remedy = "For a value above the assay's range, write the limit itself"
+            elif _ADORNED.fullmatch(word):
+                remedy = "Write the number alone, or use --ignore if this is no feature"
             cell = cell_name(sample, words.columns[0])
             raise FewmarkError(f"{cell} is {word[:40]!r}, which is not a number. {remedy}")
         values.append(value)

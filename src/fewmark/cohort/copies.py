@@ -7,11 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from fewmark.cohort.likeness import Directions, directions, telling_columns
+from fewmark.cohort.likeness import Directions, directions, neighbours, telling_columns
 from fewmark.cohort.table import Table
 
 _BLOCK = 3000  # so many samples are all compared with each other
-_NEIGHBOURS = 12
 # From so many features: how near a copy is, surely or likely, as a share of the distance to the next sample.
 _RATIOS = {30: (0.15, 0.5), 10: (0.08, 0.25), 5: (0.02, 0.05)}
 
@@ -55,7 +54,7 @@ def _near_copies(table: Table) -> list[list[int]]:
     # The more features, the less can chance bring two samples nearer than the rest.
     strict, loose = next(ratios for fewest, ratios in _RATIOS.items() if some.shape[1] >= fewest)
     rows = directions(some)
-    blocks = [(block, *_neighbours(rows[block])) for block in _blocks(rows)]
+    blocks = [(block, *neighbours(rows[block])) for block in _blocks(rows)]
 
     def sets_within(ratio: float) -> list[list[int]]:
         found = []
@@ -71,16 +70,6 @@ def _near_copies(table: Table) -> list[list[int]]:
     # A few close pairs occur in sound cohorts. Many are the mark of samples that were measured twice.
     n_paired = len({found[0] for found in sets_within(loose)})
     return sets_within(1.25 * loose if n_paired >= max(10, 0.15 * len(rows)) else strict)
-
-
-def _neighbours(rows: Directions) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-    """Each row's nearest others and their distances, which are about 1 between unrelated samples."""
-    count = min(_NEIGHBOURS, len(rows) // 2)
-    remoteness = rows @ -rows.T
-    np.fill_diagonal(remoteness, np.inf)
-    nearest = np.argpartition(remoteness, count, axis=1)[:, : count + 1]
-    nearest = np.take_along_axis(nearest, np.take_along_axis(remoteness, nearest, 1).argsort(axis=1), 1)
-    return nearest, np.sqrt(np.maximum(1 + np.take_along_axis(remoteness, nearest, 1), 1e-6))
 
 
 def _blocks(rows: Directions) -> Iterator[NDArray[np.intp]]:

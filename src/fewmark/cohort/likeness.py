@@ -9,6 +9,7 @@ from fewmark.cohort.table import Table
 Directions = NDArray[np.float32]  # (samples, some features), each row of length 1 or 0
 
 _FEATURES = 256
+_NEIGHBOURS = 12
 
 
 def telling_columns(table: Table) -> Table:
@@ -36,3 +37,13 @@ def directions(table: Table) -> Directions:
     scores = (roots / np.where(spreads > 1e-12, spreads, 1)).clip(-3, 3)
     lengths = np.linalg.norm(scores, axis=1, keepdims=True)
     return (scores / np.where(lengths > 0, lengths, 1)).astype(np.float32)
+
+
+def neighbours(rows: Directions) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+    """Each row's nearest others and their distances, which are about 1 between unrelated samples."""
+    count = min(_NEIGHBOURS, len(rows) // 2)
+    remoteness = rows @ -rows.T
+    np.fill_diagonal(remoteness, np.inf)
+    nearest = np.argpartition(remoteness, count, axis=1)[:, : count + 1]
+    nearest = np.take_along_axis(nearest, np.take_along_axis(remoteness, nearest, 1).argsort(axis=1), 1)
+    return nearest, np.sqrt(np.maximum(1 + np.take_along_axis(remoteness, nearest, 1), 1e-6))

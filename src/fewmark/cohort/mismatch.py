@@ -49,11 +49,28 @@ def mismatch_of_markers(table: Table, profiles: Mapping[str, Profile]) -> str | 
     medians = percentiles_of(values, [50])[0]
     low, high = np.array([(profiles[name].low, profiles[name].high) for name in table.features]).T
     is_far = (low > 0) & ((medians < low / OTHER_SCALE) | (medians > high * OTHER_SCALE))
+    # The training range holds cases too, so even a batch of cases has some values within it.
+    is_nearly_all_out = np.mean((values < low) | (values > high), axis=0) >= 0.8
+    is_far |= (low > 0) & is_nearly_all_out & ((medians < low / 2) | (medians > high * 2))
     is_far |= [profiles[name].is_far(medians[[at]])[0] for at, name in enumerate(table.features)]
     if len(far := table.features[is_far & is_measured]):
         return f"most values of {listed(far)} lie far outside the training range"
     if np.mean(is_measured & ((medians < low) | (medians > high))) > 0.5:
         return _fits_when_converted(table.spaced_columns(_MOST_FEATURES), profiles)
+    return None
+
+
+def mismatch_of_some(table: Table, profiles: Mapping[str, Profile]) -> str | None:
+    """For a table joined from batches, of which one is on another scale and too small to move the whole."""
+    if len(table) < BATCH or table.shape[1] < 8:
+        return None
+    table = table.spaced_columns(_MOST_FEATURES)
+    values = table.dense()
+    low, high = np.array([(profiles[name].low, profiles[name].high) for name in table.features]).T
+    for is_beyond in (values < low, values > high):
+        odd = table.take_rows(np.mean(is_beyond & (values != 0), axis=1) > 0.6)
+        if len(odd) >= max(3, 0.05 * len(table)) and (cause := mismatch(odd, profiles, is_abundance=False)):
+            return f"in {len(odd)} samples ({listed(odd.samples, 3)}), {cause}"
     return None
 
 

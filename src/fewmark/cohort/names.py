@@ -80,6 +80,19 @@ def label_key(value: object) -> str:
     return spelling(value).casefold().replace("−", "-")
 
 
+def subject_key(value: object) -> str:
+    """As `label_key`, but neither separators nor leading zeros tell two subjects apart.
+
+    >>> subject_key("P-01"), subject_key("p1"), subject_key("1-11"), subject_key("11-1")
+    ('p 1', 'p 1', '1 11', '11 1')
+    """
+    text = label_key(value)
+    parts = [part.lstrip("0") or "0" for part in re.findall(r"\d+|[^\d _./-]+", text)]
+    if re.match(NUMBER, text) or not parts:
+        return text
+    return " ".join(parts)
+
+
 def spelling(value: object) -> str:
     """A cell as plain text, with 1.0 as 1; empty for a blank."""
     text = "" if pd.isna(value) else " ".join(unicodedata.normalize("NFKC", str(value)).split())

@@ -63,6 +63,7 @@ def learn_profiles(
     """One for each column. `floors` are given where they already stand for the values below detection."""
     values = training[:: len(training) // _ROWS + 1]
     is_detected = ~np.isnan(values) & (values != 0)
+    is_always_seen = floors is None and blank == "unknown"  # the table shows no limit of detection
     if floors is None:
         floors = floors_of(training)
     else:
@@ -83,7 +84,9 @@ def learn_profiles(
         "detected": is_detected.mean(axis=0).round(3).tolist(),
         "percentiles": list(map(tuple, _short(percentiles, precision).T.tolist())),
         # A fraction has bounds of its own, and a bloom of one taxon is no error.
-        "limits": [None] * len(fills) if is_abundance else _limits(training, percentiles, is_signed),
+        "limits": [None] * len(fills)
+        if is_abundance
+        else _limits(training, percentiles, is_signed, is_always_seen),
     }
     return [Profile(*row) for row in zip(*fields.values(), strict=True)]
 
@@ -92,7 +95,9 @@ def _short(numbers: Floats, precision: Floats) -> Floats:
     return rounded(numbers, np.where(numbers == 0, 1, np.minimum(precision, np.abs(numbers) / 100)))
 
 
-def _limits(training: Floats, percentiles: Floats, is_signed: bool) -> list[tuple[float, float]]:
+def _limits(
+    training: Floats, percentiles: Floats, is_signed: bool, is_always_seen: bool
+) -> list[tuple[float, float]]:
     """Wide enough for every training value, and for the long tail of a marker such as CA-125."""
     low, _, middle, _, high = percentiles
     least = np.nan_to_num(np.fmin.reduce(training, axis=0))
@@ -107,6 +112,10 @@ def _limits(training: Floats, percentiles: Floats, is_signed: bool) -> list[tupl
     lower = rounded(least - below, np.where(below > 0, below / 4, 1))
     if not is_signed:
         lower = np.maximum(lower, 0)
+    if is_always_seen and not is_signed:
+        # A level that keeps within two orders of magnitude does not fall by as much again.
+        least_likely = np.where(span < 100, least / np.maximum(2 * span, 20), 0)
+        lower = np.maximum(lower, rounded(least_likely, np.where(least_likely > 0, least_likely / 4, 1)))
     upper = rounded(most + above, np.where(above > 0, above / 4, 1))
     is_constant = width == 0  # nothing was seen, so nothing is known to be far
     largest = np.finfo(float).max

@@ -108,12 +108,12 @@ def find_roles(annotations: pd.DataFrame, settings: InputSettings, label: str | 
 def subjects_of(annotations: pd.DataFrame, column: str | None) -> NDArray[np.object_] | None:
     """Each sample's subject, or None if none repeats. A blank cell is a subject of its own.
 
-    Ids are matched as labels are, so that P1 and p1, or 7 and 7.0, are one subject.
+    P1, p1 and P-01 are one subject, and so are 7 and 7.0.
     """
     if column is None:
         return None
     cells = annotations[column]
-    key_of = {cell: names.label_key(cell) for cell in cells.dropna().unique()}
+    key_of = {cell: names.subject_key(cell) for cell in cells.dropna().unique()}
     first: dict[str, str] = {}
     subjects = []
     for sample, cell in cells.items():

@@ -18,7 +18,7 @@ from fewmark.cohort.feature_names import as_wanted
 from fewmark.cohort.fill import filled
 from fewmark.cohort.gaps import CODES, settled
 from fewmark.cohort.learned_scale import LearnedScale, ScaledTable
-from fewmark.cohort.mismatch import mismatch, mismatch_of_markers
+from fewmark.cohort.mismatch import BATCH, mismatch, mismatch_of_markers, mismatch_of_some
 from fewmark.cohort.new_totals import TrainingTotals
 from fewmark.cohort.origin import origin_of
 from fewmark.cohort.profile import Blank, Profile
@@ -176,6 +176,8 @@ class Scale(LearnedScale):
         used = table.take_columns(table.features.isin(list(self.profiles)))
         if not cause and not self.is_abundance and 0 < used.shape[1] < _MANY_FEATURES:
             cause = mismatch_of_markers(used, profiles)
+        if not cause and not self.is_abundance:
+            cause = mismatch_of_some(table, profiles)
         if cause:
             remedy = "total" if unit in BY_TOTAL else "none"
             raise FewmarkError(
@@ -187,6 +189,8 @@ class Scale(LearnedScale):
         if not self.profiles or not np.isnan(given.stored).any():
             return
         gaps = np.isnan(given.dense())
+        if len(given) >= BATCH and len(empty := given.features[gaps.all(axis=0)]):
+            log.warning("Blank in every sample, so this is not the test that was judged: %s", listed(empty))
         blanks = np.array([self.profiles[name].blank for name in given.features])
         is_settled = ~np.isnan(scaled.select(given.features).values)
         meanings = np.where(is_settled & (blanks == "unknown"), "absent", blanks)

@@ -29,7 +29,7 @@ def stray_columns(table: Table, holds: Holds, is_divided: bool) -> list[str]:
     rest = few.without([*strays, *clinical])
     if not rest.shape[1]:
         return strays
-    if foreign := _beside_shares(rest) or _beside_counts(rest):
+    if foreign := _beside_shares(rest) or _beside_any_counts(rest):
         return [*strays, *clinical, *foreign]
     if clinical and (is_divided or holds == "abundances" or detect_unit(rest) != "other"):
         return [*strays, *clinical]
@@ -103,6 +103,30 @@ def _beside_shares(table: Table) -> list[str]:
         if _is_closed(totals) and _spread(totals) < _spread(before) / 5:
             return table.features[removed].tolist()
     return []
+
+
+def _beside_any_counts(table: Table) -> list[str]:
+    """A giant would be taken for the depth, so it goes first."""
+    giant = _giant(table)
+    return [*giant, *_beside_counts(table.without(giant))]
+
+
+def _giant(table: Table) -> list[str]:
+    """A column such as cells per gram, which dwarfs all the counts together and does not follow them."""
+    if len(table) < _FEWEST_ROWS or (table.values < 0).any():
+        return []
+    largest = table.values.sum(axis=0).argmax()
+    name = table.features[[largest]]
+    column = table.values[:, largest]
+    rest = table.values.sum(axis=1) - column
+    if is_remainder(name)[0] or not (rest > 0).all() or (column < 3 * rest).any():
+        return []
+    if np.median(column / rest) < 20 or not (np.ptp(column) and np.ptp(rest)):
+        return []
+    correlation = np.corrcoef(np.log(column), np.log(rest))[0, 1]
+    if abs(correlation) > min(0.4, 3 / np.sqrt(len(table))):
+        return []
+    return name.tolist() if detect_unit(table.without(name)) == "counts" else []
 
 
 def _beside_counts(table: Table) -> list[str]:

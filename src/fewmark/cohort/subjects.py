@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fewmark.cohort import names
 from fewmark.cohort.bookkeeping import is_clinical, is_setting
-from fewmark.cohort.likeness import Directions, directions, telling_columns
+from fewmark.cohort.likeness import Directions, directions, neighbours, telling_columns
 from fewmark.cohort.roles import Roles, subjects_of
 from fewmark.cohort.table import Table
 from fewmark.metrics.estimate import Positions
@@ -18,6 +19,9 @@ _FEWEST_GROUPS = 6
 _QUERIES = 300
 _WINDOW = 0.02  # the chance that a stranger is as near as a mate must be
 _LEAST_SHARE = 0.1
+_MOST_PARTS = 6
+_MOST_SAMPLES = 20
+_MOST_COMPARED = 3000
 _LAST_PART = re.compile(r"[\W_]+[^\W_]+$|(?<=\d)[^\W\d_]+\d*$")
 
 
@@ -42,7 +46,12 @@ def find_repeats(annotations: pd.DataFrame, roles: Roles, tables: Sequence[Table
             evidence = _evidence(rows, pd.factorize(candidate.subjects)[0], np.flatnonzero(is_asked))
             if evidence > most:
                 best, most = candidate, evidence
-    return best
+    if best or roles.is_subject_named or subjects_of(annotations, roles.subject) is not None:
+        return best
+    for table in tables:
+        if (found := _closed_groups(table)) and not _is_explained(table, annotations):
+            return found
+    return None
 
 
 def _candidates(annotations: pd.DataFrame, roles: Roles, tables: Sequence[Table]) -> Iterator[FoundSubjects]:
@@ -56,6 +65,9 @@ def _candidates(annotations: pd.DataFrame, roles: Roles, tables: Sequence[Table]
             yield FoundSubjects(roles.subject, subjects, note)
     if roles.is_subject_named or subjects_of(annotations, roles.subject) is not None:
         return
+    # Ids that should name the subject, but hold the visit too, never repeat.
+    for name in names.named_like(annotations, names.SUBJECTS):
+        yield from _by_parts(annotations[name], f"values of {name!r}")
     spent = {roles.leave_out, roles.cancer_type, roles.assay, *roles.subgroups, *roles.covariates}
     columns = annotations[[name for name in roles.described if name not in spent]]
     for frame in (columns, *map(_whole_number_columns, tables)):
@@ -73,6 +85,64 @@ def _candidates(annotations: pd.DataFrame, roles: Roles, tables: Sequence[Table]
             "If they are not, name the subject with --subject."
         )
         yield FoundSubjects(None, subjects, note)
+    yield from _by_parts(annotations.index.to_series(), "ids")
+
+
+def _by_parts(ids: pd.Series, title: str) -> Iterator[FoundSubjects]:
+    """The subject may be any one part of an id, as in V2_P01, or its first few, as in B_07_T1_S93."""
+    parts = [re.split(r"[\W_]+", names.spelling(name)) for name in ids]
+    n_parts = min(max(map(len, parts), default=0), _MOST_PARTS)
+    if n_parts < 2:
+        return
+    spans = {f"part {at + 1}": slice(at, at + 1) for at in range(n_parts)}
+    spans |= {f"first {count} parts": slice(count) for count in range(2, n_parts)}
+    for place, span in spans.items():
+        shared = pd.DataFrame({"shared": ["_".join(one[span]) for one in parts]}, ids.index)
+        subjects = subjects_of(shared, "shared")
+        # A part that many ids share names their study, whose samples are alike too.
+        if subjects is not None and pd.Series(subjects).value_counts().max() <= _MOST_SAMPLES:
+            note = (
+                f"Samples whose {title} share their {place} are alike, and are taken as one subject. "
+                "If they are not, name the subject with --subject."
+            )
+            yield FoundSubjects(None, subjects, note)
+
+
+def _closed_groups(table: Table) -> FoundSubjects | None:
+    """Where nothing names the subject: sets of three or more samples that are each other's nearest.
+
+    Pairs do not count, as half of any cohort is in such a pair by chance.
+    """
+    some = telling_columns(table)
+    if some.shape[1] < 20 or not 3 * _FEWEST_GROUPS <= len(some) <= _MOST_COMPARED:
+        return None
+    nearest, _ = neighbours(directions(some))
+    circles = np.column_stack([np.arange(len(some)), nearest])
+    groups = np.arange(len(some))
+    for size in range(3, min(circles.shape[1], len(some) // _FEWEST_GROUPS) + 1):
+        members = np.sort(circles[:, :size], axis=1)
+        is_closed = (members[members] == members[:, None]).all(axis=(1, 2))
+        groups[is_closed] = members[is_closed, 0]
+    sizes = np.bincount(groups)
+    if (sizes > 1).sum() < _FEWEST_GROUPS or sizes[sizes > 1].sum() < 0.6 * len(some):
+        return None
+    note = (
+        "Most samples fall into small groups that are far more alike than the rest, and each is taken as "
+        "one subject. If they are not, name the subject with --subject."
+    )
+    return FoundSubjects(None, table.samples.to_numpy(dtype=object)[groups], note)
+
+
+def _is_explained(table: Table, annotations: pd.DataFrame) -> bool:
+    """Whether the groups are those of a column that is no subject: a batch, or one that the user ignores."""
+    rows = directions(telling_columns(table))
+    for name in annotations:
+        groups = subjects_of(annotations, name)
+        if groups is None or not _are_small_groups(groups):
+            continue
+        if _evidence(rows, pd.factorize(groups)[0], np.arange(len(rows))):
+            return True
+    return False
 
 
 def _whole_number_columns(table: Table) -> pd.DataFrame:

@@ -7,7 +7,7 @@ _WORDS = re.compile(
     r"|n\.? ?d\.?|b\.?d\.?l\.?|bl?lo[dq]|blq|bql|oor ?<|(not |non-?|un)detect(ed|able)",
     re.IGNORECASE,
 )
-_UNDER_A_LIMIT = re.compile(r"(?:<=?|≤) ?([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?)")
+_UNDER_A_LIMIT = re.compile(r"(?:<=?|≤) ?([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?)")
 _MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 

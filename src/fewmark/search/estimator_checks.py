@@ -14,7 +14,7 @@ from sklearn.utils.validation import assert_all_finite, check_array, column_or_1
 
 from fewmark.cohort.copies import copies_in
 from fewmark.cohort.design import Design, design_of
-from fewmark.cohort.names import label_key
+from fewmark.cohort.names import subject_key
 from fewmark.cohort.origin import origin_of
 from fewmark.cohort.table import Table, TableLike, as_table, has_ids, matching_rows
 from fewmark.cohort.units import empty_samples
@@ -138,4 +138,4 @@ def _checked_table(estimator: Any, X: TableLike) -> Table:
 def _subjects(groups: NDArray[Any]) -> NDArray[Any]:
     if pd.isna(groups).any():
         raise FewmarkError(f"groups is missing for {pd.isna(groups).sum()} samples")
-    return np.array([label_key(group) or str(group) for group in groups], dtype=object)
+    return np.array([subject_key(group) or str(group) for group in groups], dtype=object)

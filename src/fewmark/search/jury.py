@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fewmark.cohort.scale import ScaledTable
+from fewmark.cohort.scale import Scale, ScaledTable
 from fewmark.metrics.estimate import Floats
 from fewmark.outcomes.protocols import Outcome
 from fewmark.search.family import Family
@@ -64,6 +64,8 @@ class Jury:
 
     def score(self, table: ScaledTable) -> Floats:
         """Where every expert abstains, each votes by its plain threshold."""
+        scale = self._scale
+        table = scale.without_codes(table.select(list(scale.profiles)))
         shares = self._shares(table)
         if (is_open := np.isnan(shares)).any():
             undecided = table.take_rows(np.flatnonzero(is_open))
@@ -79,9 +81,13 @@ class Jury:
     def call(self, table: ScaledTable) -> NDArray[np.int8]:
         """As a signature does, it gives no call where any of its features is far out of range."""
         calls = self._verdicts(self._shares(table))
-        scale = Family(self.experts).scale()
-        calls[scale.doubts(scale.read(table, list(scale.profiles))) != ""] = UNDECIDED
+        scale = self._scale
+        calls[scale.doubts(table.select(list(scale.profiles))) != ""] = UNDECIDED
         return calls
+
+    @property
+    def _scale(self) -> Scale:
+        return Family(self.experts).scale()
 
     def _verdicts(self, shares: Floats) -> NDArray[np.int8]:
         margin = shares - self.threshold

@@ -30,9 +30,14 @@ _OF_FEATURES = re.compile(
     # Statistics over the samples
     r"|(exp|adj|adjusted)?[pq]val(ue)?(combined)?|padj|fdr|log2?(fc|foldchange|cpm)|foldchange|basemean"
     r"|aveexpr|lfcse|mean|average|median|sd|stdev|cv|rsd|prevalence"
+    r"|stat|statistic|[tzf](stat|value|score)|vip(score)?|fc|max|min|maximum|minimum|total|sum|sem|variance"
+    r"|(mean|average|avg|median|stdev|rsd)[a-z]+|[a-z]+(mean|average|avg|median|stdev|rsd)"
+    r"|(sd|sem|cv)(qc|cases?|controls?)|(qc|cases?|controls?)(sd|sem|cv)"
     # The units of one sample's own file
     r"|tpm|fpkm|rpkm|numreads|estcounts|expectedcount"
 )
+# These could name samples, except beside a column that only a table of tests has.
+_LETTERS_BESIDE = {"aveexpr": ("t", "b", "f"), "logcpm": ("lr", "f"), "vip": ("p", "q"), "fc": ("p", "q")}
 _ALL = re.compile(f"{_OF_FEATURES_ONLY.pattern}|{_OF_FEATURES.pattern}")
 
 
@@ -41,7 +46,9 @@ def describe_features(columns: Iterable[str]) -> NDArray[np.bool_]:
     >>> describe_features(["m/z", "RT [min]", "Length", "S1"]).tolist()
     [True, True, True, False]
     """
-    return np.array([bool(_ALL.fullmatch(key(name))) for name in columns], dtype=bool)
+    keys = [key(name) for name in columns]
+    letters = {letter for sign, some in _LETTERS_BESIDE.items() if sign in keys for letter in some}
+    return np.array([name in letters or bool(_ALL.fullmatch(name)) for name in keys], dtype=bool)
 
 
 def sign_of_features_in_rows(columns: Iterable[str]) -> str | None:

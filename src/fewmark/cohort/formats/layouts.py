@@ -16,9 +16,7 @@ _MAXQUANT_QUANTITIES = (
     Quantity("intensities", f"Intensity {_SAMPLE}"),
     Quantity("iBAQ values", f"iBAQ (?!peptides$){_SAMPLE}"),
 )
-_MAXQUANT_FLAGS = dict.fromkeys(
-    ("reverse", "decoy", "potentialcontaminant", "contaminant", "onlyidentifiedbysite"), r"\+"
-)
+_MAXQUANT_FLAGS = dict.fromkeys(("reverse", "decoy", "potentialcontaminant", "contaminant"), r"\+")
 
 _DIANN_IDS = ("precursorid", "proteingroup", "genes")
 _DIANN_DESCRIPTIONS = (
@@ -33,7 +31,7 @@ WIDE_LAYOUTS = (
     WideLayout(
         format="MaxQuant",
         ids=("proteinids", "majorityproteinids"),
-        flagged_as="decoys, contaminants or only identified by site",
+        prefixes={"onlyidentifiedbysite": "SITE_ONLY__"},
         quantities=_MAXQUANT_QUANTITIES,
         flags=_MAXQUANT_FLAGS,
     ),
