@@ -90,14 +90,6 @@ def test_a_low_cell_is_low_in_the_frame_and_scores_as_in_the_file(write):
     )
 
 
-def test_maxquant_s_proteins_that_only_a_site_identifies_are_no_markers(write):
-    header = "Protein IDs | LFQ intensity a | LFQ intensity b | Only identified by site"
-    X = as_table(read_table(write(f"{header} / P1 | 5 | 6 | / P2 | 7 | 8 | +")))
-    scale = Scale.learn(X, "auto", "intensities")
-    assert scale.not_features == ("SITE_ONLY__P2",)
-    assert scale.markers(X).to_frame().to_dict() == {"P1": {"a": 5, "b": 6}}
-
-
 def all_ranks(spell):
     orders = COUNTS.T[:12].set_axis([f"Bacteria|P{at // 4}|C{at // 2}|O{at}" for at in range(12)])
     levels = [

@@ -30,7 +30,7 @@ def test_gaps_that_predict_the_label(simulate, where):
     if where == "in cases":
         chances[y == 1] = 0.2
     elif where != "anywhere":
-        chances[y == 1, 7] = 0.7
+        chances[y == 1, 7] = 0.58
     said = texts(evaluate(X.mask(np.random.default_rng(5).random(X.shape) < chances), y, models="lr"))
     assert ("missingness" in said) == (where != "anywhere")
     assert ("'f7'" in said.get("missingness", "")) == (where == "in one feature of cases")

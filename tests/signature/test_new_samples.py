@@ -52,7 +52,7 @@ def test_one_feature_in_other_units_is_refused(linear, factor):
 
 
 def test_the_markers_alone_in_other_units_are_refused(linear):
-    with pytest.raises(FewmarkError, match="another scale.*gene0"):
+    with pytest.raises(FewmarkError, match=r"another scale.*gene0"):
         linear.score(LINEAR.assign(**{name: LINEAR[name] * 15 for name in linear.coefficients}))
 
 

@@ -32,7 +32,6 @@ _BOOKKEEPING = _any_of(
     # Decoys and contaminants. REV1 and CONT1 are genes, so the underscore matters.
     r"#?(rev|reverse|reversed|decoy|con|cont|contam|contaminant)(__|_(?=sp\||tr\||[a-z]\d)|#).+",
     r"(decoy|contam|contaminant|crap)[_-].+",
-    "site_only__.+",  # as MaxQuant's proteins that are only identified by site are read
     # Depth
     "(grand )?(total|totals|sum)|(row|col|column) (sum|total)s?",
     "((seq|sequencing|read|library) )?depth|(lib|library) size|size factor|n count rna",

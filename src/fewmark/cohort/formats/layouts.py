@@ -31,7 +31,6 @@ WIDE_LAYOUTS = (
     WideLayout(
         format="MaxQuant",
         ids=("proteinids", "majorityproteinids"),
-        prefixes={"onlyidentifiedbysite": "SITE_ONLY__"},
         quantities=_MAXQUANT_QUANTITIES,
         flags=_MAXQUANT_FLAGS,
     ),

@@ -38,8 +38,6 @@ class WideLayout:
     flags: Mapping[str, str] = field(
         default_factory=dict
     )  # column: how a decoy's or contaminant's cell starts
-    # column: what goes before the name of a row with a + there, so that runs set it aside
-    prefixes: Mapping[str, str] = field(default_factory=dict)
     gaps: tuple[str, ...] = ()  # the tool's own words for a missing value
     advice: str | None = None
 
@@ -80,9 +78,6 @@ class WideLayout:
         is_flagged = is_flagged[sheet.row_at]
         flagged = sheet.rows[is_flagged]
         sheet = sheet.take_rows(~is_flagged)
-        for column, prefix in self.prefixes.items():
-            is_marked = grid.rows_where(column, r"\+")[sheet.row_at]
-            sheet = replace(sheet, rows=sheet.rows.where(~is_marked, prefix + sheet.rows))
         if not sheet.columns.isin(sample_ids).any():
             named = {grid.header[at]: name for at, name in samples.items()}
             sheet = replace(sheet, columns=as_names(named[name] for name in sheet.columns))

@@ -122,7 +122,11 @@ class Judge:
                 locked.append(
                     LockedPoint(target=target, point=point, n_setting_controls=n_setting, warning=warning)
                 )
-        return replace(with_calls(found, samples, on_rows(headline), self.prevalence), locked=locked)
+        headline = on_rows(headline)
+        may_abstain = predictions.own_calls and predictions.own_calls.undecided is not None
+        if not may_abstain and not (headline.three_way() == UNDECIDED).any():
+            headline = replace(headline, undecided=None)  # only other rows had calls withheld
+        return replace(with_calls(found, samples, headline, self.prevalence), locked=locked)
 
     def headline_calls(self, predictions: Predictions) -> Calls | None:
         calls = predictions.own_calls or self._calls_at(predictions.comparable, None)
