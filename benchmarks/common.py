@@ -3,12 +3,14 @@
 import time
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 COHORTS = Path(__file__).parents[2] / "shared" / "cohorts"
+SIZES = (5, 10, 20)
 
 
 def timed(work, repeats=1):
@@ -27,11 +29,51 @@ def yardstick():
     return timed(lambda: table.argsort(axis=1, kind="stable"), 5)[0]
 
 
+class Fold(NamedTuple):
+    X: pd.DataFrame
+    y: np.ndarray
+    groups: np.ndarray | None
+    new: pd.DataFrame
+    truth: np.ndarray
+
+
+def cohort_file(name, file):
+    folder = COHORTS / name if (COHORTS / name).is_dir() else COHORTS.with_name("more-cohorts") / name
+    return pd.read_csv(folder / file, sep="\t", index_col=0)
+
+
 def cohort(name):
-    X, samples = (
-        pd.read_csv(COHORTS / name / file, sep="\t", index_col=0) for file in ("X.tsv.gz", "samples.tsv")
-    )
-    return X, samples.loc[X.index]
+    X = cohort_file(name, "X.tsv.gz")
+    return X, cohort_file(name, "samples.tsv").loc[X.index]
+
+
+def stated_peers():
+    return pd.read_csv(COHORTS.with_name("peers.tsv"), sep="\t", index_col=0)
+
+
+def two_class_cohorts():
+    return stated_peers().query("outcome == 'two-class'").index.tolist() if COHORTS.is_dir() else []
+
+
+def fixed_folds(name, outcome="label"):
+    X, samples = cohort(name)
+    if stated_peers()["relative"][name]:
+        X = X.div(X.sum(axis=1), axis=0)
+    y = samples[outcome].to_numpy()
+    folds = cohort_file(name, "folds.tsv")["fold"][X.index].to_numpy()
+    for fold in range(5):
+        is_test = folds == fold
+        groups = samples["subject_id"].to_numpy()[~is_test] if "subject_id" in samples else None
+        yield Fold(X[~is_test], y[~is_test], groups, X[is_test], y[is_test])
+
+
+def markdown(table):
+    def cell(value):
+        return "" if np.isnan(value) else f"{value:.0f}" if value > 1 else f"{value:.3f}"
+
+    lines = [f"| | {' | '.join(table.columns)} |", f"|---|{'--:|' * table.shape[1]}"]
+    lines += [f"| {name} | {' | '.join(map(cell, row))} |" for name, row in table.iterrows()]
+    return "\n".join(lines) + "\n"
 
 
 def simulated_counts(n_samples, n_features, density=0.3, seed=0):

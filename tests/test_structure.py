@@ -38,11 +38,11 @@ def test_no_class_name_is_used_twice():
 
 def test_the_search_never_looks_at_a_label():
     """Only the estimator, which is handed them, and the jury, which counts calls, are of two classes."""
-    for path in (SOURCE / "search").glob("*.py"):
+    for path in (SOURCE / "search").rglob("*.py"):
         if path.stem not in ("classifier", "estimator_checks", "jury"):
-            assert not re.search(r"outcomes\.binary|\.labels|\.target\b|is_case", path.read_text("utf-8")), (
-                path
-            )
+            assert not re.search(
+                r"outcomes\.binary|\.labels|outcome\.target|is_case", path.read_text("utf-8")
+            ), path
 
 
 def test_the_names_can_be_listed_without_importing_them():

@@ -37,7 +37,7 @@ def emptied(place):
             "comparisons",
         ),
         *("models.lr.cv.locked", "models.lr.holdout.on_curve", "models.lr.fold_aucs", "cohort.actions"),
-        *("models.lr.explanation.effects", "signature_result.fold_signatures", "settings.specificity"),
+        *("models.lr.explanation.effects", "signature_result.fold_signatures"),
     ],
 )
 def test_results_with_an_empty_part_are_not_loaded(tmp_path, place):

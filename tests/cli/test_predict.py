@@ -225,7 +225,7 @@ def test_signatures_of_format_2_still_open_whole(fewmark, kind):
         *(pd.read_csv(path, sep="\t") for path in ("now.tsv", folder / "predictions.tsv"))
     )
     stored = json.loads((folder / "signature.json").read_bytes())
-    del stored["fewmark_version"], stored["format_version"]
+    del stored["fewmark_version"], stored["format_version"], stored["formula"]  # which is only for reading
     assert holds(Signature.load(folder / "signature.json").to_dict(), stored)
 
 

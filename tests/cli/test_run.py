@@ -39,7 +39,7 @@ def test_the_demo_finds_its_planted_markers(fewmark):
     assert "simulated" in ended.err
     signature, stored = Signature.load("fewmark-demo/signature.json"), results("fewmark-demo")
     assert {name: np.sign(signature.coefficients[name]) for name in PLANTED} == PLANTED
-    assert signature.formula() in ended.out
+    assert str(signature.card()) in ended.out
     for model in ("signature", "lr", "rf", "xgb"):
         row = next(line for line in ended.out.splitlines() if line.startswith(f"{model} "))
         assert f"{stored[f'auc_{model}']:.3f} ({stored[f'auc_{model}_ci_lower']:.3f}" in row

@@ -129,15 +129,15 @@ def test_a_split_means_the_same_from_files_and_arrays(simulate, saved, tmp_path,
 
 def test_a_calibration_is_validated_only_if_all_its_searches_were(simulate, monkeypatch):
     assert SignatureClassifier().fit(*simulate(shift=2)).signature_.calibration.validated
-    calls, search = [], Auto.search
+    calls, search = [], Auto.find
 
-    def fails_once(self, problem):
-        calls.append(problem)
+    def fails_once(self, inquiry, niches, with_rivals):
+        calls.append(inquiry)
         if len(calls) == 3:
             raise FewmarkError("No feature passes")
-        return search(self, problem)
+        return search(self, inquiry, niches, with_rivals=with_rivals)
 
-    monkeypatch.setattr(Auto, "search", fails_once)
+    monkeypatch.setattr(Auto, "find", fails_once)
     calibration = SignatureClassifier().fit(*simulate(shift=2)).signature_.calibration
     assert (len(calls), calibration.validated, calibration.slope) == (4, False, 1)
 

@@ -10,6 +10,7 @@ from fewmark.metrics.calibration import calibration, log_odds, shift_prevalence
 from fewmark.metrics.decision import decision_curve, sweep
 from fewmark.metrics.operating import choose_threshold, controls_to_confirm, controls_to_set, operating_point
 from fewmark.metrics.roc import MOST_CURVE_POINTS, Ranking, auc
+from fewmark.settings.targets import Target
 
 
 def scored(seed, n=80):
@@ -132,8 +133,11 @@ def test_predictive_values_at_a_prevalence():
 
 def test_a_locked_threshold_reaches_its_specificity_on_average():
     random, is_case = np.random.default_rng(0), np.arange(80) >= 40
-    reached = [choose_threshold(is_case, random.random(80) + is_case / 2, 0.9) for _ in range(500)]
+    cohorts = random.random((500, 80)) + is_case / 2
+    reached = [choose_threshold(is_case, scores, Target("specificity", 0.9)) for scores in cohorts]
     assert 0.9 <= np.mean(reached) < 0.92
+    missed = [choose_threshold(is_case, scores, Target("sensitivity", 0.9)) - 0.5 for scores in cohorts]
+    assert 0.08 < np.mean(missed) <= 0.1
 
 
 def test_controls_needed():

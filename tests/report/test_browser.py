@@ -140,6 +140,8 @@ def test_the_calculator_equals_the_signature(visit, awkward):
     for language, data_type in product(get_args(Language), get_args(DataType)):
         if (language, data_type) == ("ratio", "zscore"):  # refused: the denominator could be negative
             continue
+        if data_type == "points" and language != "ter":
+            continue
         found = fitted(X, y, languages=[language], data_types=[data_type])
         signature = found.signature
         new = X[list(signature.coefficients)].copy()
@@ -151,6 +153,15 @@ def test_the_calculator_equals_the_signature(visit, awkward):
         page = visit(without_figures(found))
         calls |= assert_calculates(page, signature, new, new)
     assert calls == {0, 1, 2}
+
+
+def test_the_calculator_takes_the_percentages_of_the_card(visit, awkward):
+    X, y, _ = awkward.cohort(60)
+    percent = (100 * X.div(X.sum(axis=1), axis=0)).round(1)
+    found = fitted(percent, y)
+    page = visit(without_figures(found))
+    assert "percentage of the sample" in page.inner_text("#calculator")
+    assert_calculates(page, found.signature, percent, percent[list(found.signature.coefficients)])
 
 
 def test_the_calculator_takes_abundances_as_fractions(visit, awkward):

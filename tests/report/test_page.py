@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from fewmark import evaluate
 from fewmark.evaluation.results.cohort import FeatureTable, SampleList
 from fewmark.report import render_report, render_scoreboard, summary_html
 from fewmark.report.wording import ShortNames
@@ -96,7 +97,7 @@ def test_methods_say_what_ran_and_nothing_else(result):
     full, studies, scores = (
         words(rendered(result(name)), "methods") for name in ("full", "studies", "scores")
     )
-    for phrase in ("boosting runs", "holdout of", "clustered by subject", "undecided", "missing values"):
+    for phrase in ("logistic boosting", "holdout of", "clustered by subject", "undecided", "missing values"):
         assert phrase in full
         assert phrase not in studies + scores
     for phrase in (
@@ -109,7 +110,8 @@ def test_methods_say_what_ran_and_nothing_else(result):
         assert phrase in studies
         assert phrase not in full + scores
     assert "no model was trained" in scores
-    beam = replace(result("full"), settings=result("full").settings | {"search": "beam", "beam_width": 7})
+    X = np.random.default_rng(0).normal(size=(40, 4))
+    beam = evaluate(X, np.arange(40) % 2, models=["signature"], search="beam", beam_width=7, folds=2)
     assert "forward beam search (width 7)" in words(rendered(beam), "methods")
 
 

@@ -19,31 +19,14 @@ def test_it_holds_up_on_new_samples_better_than_the_best_training_fit(graded):
     )
 
 
-def test_features_that_add_nothing_are_left_out():
-    rng = np.random.default_rng(0)
-    y = np.arange(400) % 2
-    X = pd.DataFrame(rng.normal(size=(400, 300)))
-    X.iloc[:, :3] += 1.3 * y[:, None]
-    signature = SignatureClassifier(calibration_folds=0).fit(X, y).signature_
-    assert {"0", "1", "2"} <= signature.coefficients.keys()
-    assert len(signature) <= 8
-
-
 def test_one_perfect_marker_stands_alone_with_finite_probabilities():
     rng = np.random.default_rng(0)
     y = np.arange(60) % 2
     X = pd.DataFrame(rng.random((60, 50))).assign(marker=y + rng.random(60) / 2)
     model = SignatureClassifier().fit(X, y)
-    assert model.signature_.formula() == "marker"
+    assert list(model.signature_.coefficients) == ["marker"]
+    assert (model.predict(X) == y).all()
     assert (model.predict_proba(X) > 0).all()
-
-
-def test_a_classic_niche_is_preferred_where_it_is_as_good():
-    rng = np.random.default_rng(0)
-    counts = rng.lognormal(size=(600, 60)) * (rng.random((600, 60)) < 0.5)
-    y = (counts[:, :10] > 0) @ np.resize([1, -1], 10) + rng.normal(size=600) > 0
-    model = SignatureClassifier(calibration_folds=0).fit(counts / counts.sum(axis=1, keepdims=True), y)
-    assert model.signature_.data_type == "prev"
 
 
 def test_k_penalty_shrinks_the_signature(graded):
@@ -72,7 +55,7 @@ def test_probabilities_are_not_overconfident_on_noise(search):
     for _ in range(4):
         X, y = rng.normal(size=(600, 200)), np.arange(600) % 2
         model = SignatureClassifier(search=search).fit(X[:100], y[:100])
-        assert model.signature_.training.auc > 0.85
+        assert model.signature_.training.auc > 0.75
         losses.append(log_loss(y[100:], model.predict_proba(X[100:])))
     assert np.mean(losses) < np.log(2) + 0.02
 

@@ -179,7 +179,7 @@ def test_the_jury_counts_votes_and_abstains(graded, method):
 
 def test_where_every_expert_abstains_their_plain_thresholds_decide(graded):
     model = JuryClassifier(max_features=3, jury_max_experts=3, threshold_ci_n_bootstrap=200)
-    experts = model.fit(*graded(60, 30)).jury_.experts
+    experts = model.fit(*graded(100, 30)).jury_.experts
     X, _ = graded(2000, 30, seed=1)
     is_open = np.all([expert.call(X) == 2 for expert in experts], axis=0)
     votes = np.mean([expert.score(X) >= expert.threshold for expert in experts], axis=0)[is_open]

@@ -96,7 +96,7 @@ def test_no_training_value_is_far_and_no_extreme_is_stored():
         assert profile.percentiles == pytest.approx(np.percentile(X[name], [1, 25, 50, 75, 99]), rel=0.01)
         assert not any(repr(float(end)) in signature.to_json() for end in (X[name].min(), X[name].max()))
     low, high = signature.scale.profiles["gene0"].limits
-    assert f"no call unless {low:g} ≤ x ≤ {high:.0f}" in str(signature.card())
+    assert f"  {low:g} to {high:.0f}" in str(signature.card())
 
 
 def test_a_sample_without_values_gets_no_call(linear, of_counts):

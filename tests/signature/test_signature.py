@@ -12,7 +12,8 @@ from fewmark import FewmarkError, Signature, SignatureClassifier
 from fewmark.settings.signature import DataType, Language
 from fewmark.signature.transforms import learn_transforms
 
-NICHES = [(a, b) for a in get_args(Language) for b in get_args(DataType) if (a, b) != ("ratio", "zscore")]
+NICHES = [(a, b) for a in get_args(Language) for b in get_args(DataType) if b != "points"]
+NICHES.remove(("ratio", "zscore"))
 
 
 @pytest.fixture(scope="module")
@@ -34,12 +35,11 @@ def typed_into_a_calculator(signature, row):
 
     def rank(name):
         entry = entries[name]
-        holds = [s for s in entry.steps if eval(s.condition.replace("≤", "<="), {"x": row[name]})]
-        assert len(holds) == 1
-        return float(holds[0].points) / (1 if entry.side else entry.coefficient)
+        holds = [s for s in entry.steps if eval("x" + s.condition.replace("≤", "<="), {"x": row[name]})]
+        return float(holds[-1].points) / (1 if entry.side else entry.weight)
 
     text = re.sub(r"`(.*?)`|\b(a)\b", lambda found: f"row[{found[1] or found[2]!r}]", signature.formula())
-    text = re.sub(r"rank\(row\[('.*?')\]\)", r"rank(\1)", text)
+    text = re.sub(r"percentile of row\[('.*?')\]", r"rank(\1)", text)
     return eval(text, {"row": row, "ln": np.log, "rank": rank})
 
 

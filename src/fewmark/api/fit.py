@@ -89,17 +89,29 @@ def fit(features: Paths, out: Place, *, overwrite: bool = False, **options: Any)
     scores = plan.listed(found.signature.score(table))
     coefficients = pd.Series(found.signature.coefficients, name="coefficient", dtype="Int64")
     by_feature = found.family.frequencies().join([coefficients, family_importance(trained)])
+    by_feature = by_feature.join(_evidence(found.signature))
     by_sample = predictions_table(samples, {SIGNATURE.name: judge.per_sample(predictions)}, scores)
+    test = judge.performance("holdout", predictions) if len(plan.holdout) else None
     folder.write(
         {
-            **signature_files(found.signature),
+            **signature_files(found.signature, {"test samples": test}),
             "family.tsv": table_text(_members(found.family)),
             "features.tsv": table_text(by_feature.rename_axis("feature").reset_index()),
             "predictions.tsv": table_text(by_sample),
         }
     )
-    test = judge.performance("holdout", predictions) if len(plan.holdout) else None
     return Fitted(found.signature, found.family, found.n_evaluated, test, found.is_interrupted)
+
+
+def _evidence(signature: Signature) -> pd.DataFrame:
+    rows = {
+        entry.feature: (evidence.verdict, evidence.p_value, evidence.chosen, entry.stand_ins)
+        for entry in signature.card().entries
+        if (evidence := entry.evidence)
+    }
+    return pd.DataFrame.from_dict(
+        rows, orient="index", columns=["evidence", "p_value", "chosen", "stand_ins"]
+    )
 
 
 def _members(family: Sequence[Signature]) -> pd.DataFrame:

@@ -23,6 +23,7 @@ from fewmark.outcomes.binary import Binary
 from fewmark.outcomes.binary.reading import binary_cohorts
 from fewmark.settings import Settings, usage
 from fewmark.settings.inputs import InputSettings
+from fewmark.settings.targets import delivered_target
 from fewmark.signature import Signature
 from fewmark.signature.rule import CALL_WORDS
 
@@ -89,6 +90,7 @@ def predict(signature: Signature | Place, features: Place | pd.DataFrame, **opti
     files = [Path(given) for given in (signature, features) if isinstance(given, str | PathLike)]
     if not isinstance(signature, Signature):
         signature = Signature.load(signature)
+    signature = at_asked_point(signature, settings)
     source = Path(features) if isinstance(features, str | PathLike) else as_frame(features, "x")
     study = read_new_samples(source, settings.inputs, list(signature.coefficients))
     (assay,) = study.assays
@@ -112,6 +114,15 @@ def predict(signature: Signature | Place, features: Place | pd.DataFrame, **opti
         rows = inputs.samples.get_indexer(cohort.table.samples)
         validation = _validation(cohort, signature, scores[rows], is_doubted[rows], settings.execution.seed)
     return Prediction(table, validation, tuple(file.absolute() for file in (*files, *settings.files())))
+
+
+def at_asked_point(signature: Signature, settings: Settings) -> Signature:
+    """With the locked threshold that `specificity` or `sensitivity` picks."""
+    asked = settings.signature
+    if len(asked.specificity or asked.sensitivity or ()) > 1:
+        raise FewmarkError("Give one specificity or one sensitivity, to pick a locked threshold")
+    target = delivered_target(asked)
+    return signature.at(**{target.rate: target.level}) if target else signature
 
 
 def _labelled(study: Study, signature: Signature, settings: InputSettings) -> Cohort[Binary] | None:

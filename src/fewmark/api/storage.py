@@ -1,6 +1,7 @@
 """Results to and from a results folder."""
 
 import pickle
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,8 @@ from fewmark.api.results import Evaluation, Results, Scoreboard
 from fewmark.errors import FewmarkError, about, listed
 from fewmark.evaluation.results.damage import incomplete_parts
 from fewmark.evaluation.results.stored import refusing_damage
-from fewmark.models.catalogue import STACKED, record_of
+from fewmark.models.catalogue import SIGNATURE, STACKED, record_of
+from fewmark.outcomes.binary.results import Performance
 from fewmark.settings import Settings, usage
 from fewmark.settings.report import ReportSettings
 from fewmark.signature import Signature
@@ -116,8 +118,14 @@ def result_files(results: Results, settings: ReportSettings) -> dict[str, str | 
     return files
 
 
-def signature_files(signature: Signature) -> dict[str, str | bytes]:
-    return {"signature.json": signature.to_json(), "signature.txt": f"{signature}\n\n{signature.card()}\n"}
+def signature_files(signature: Signature, judged: Mapping[str, Performance | None]) -> dict[str, str | bytes]:
+    """The card quotes the first of the `judged` sets of samples on which the rule was tried."""
+    card = signature.card()
+    for samples, found in judged.items():
+        if found and (words := found.rule_in_words(samples)):
+            card = replace(card, performance=words)
+            break
+    return {"signature.json": signature.to_json(), "signature.txt": f"{card}\n"}
 
 
 def _own_files(results: Results) -> dict[str, str | bytes]:
@@ -129,7 +137,11 @@ def _own_files(results: Results) -> dict[str, str | bytes]:
     for name, model in results.fitted.items():
         if not (record_of(name).is_foundation and results.settings.get("skip_gpu_joblib")):
             files[f"models/{name}.joblib"] = _pickled(model)
-    return files | (signature_files(results.signature) if results.signature else {})
+    if results.signature:
+        model = results.models[SIGNATURE.name]
+        judged = {"held-out samples": model.holdout, "samples in cross-validation": model.cv}
+        files |= signature_files(results.signature, judged)
+    return files
 
 
 def _reports(results: Results, settings: ReportSettings) -> dict[str, str]:

@@ -108,7 +108,7 @@ def _answers(evaluation: "Evaluation") -> Iterator[str]:
     for locked in (lead.holdout or lead.cv).locked:
         point, place = locked.point, places["holdout" if lead.holdout else "cv"]
         yield (
-            f"Locked for {100 * locked.target:.10g}% specificity, {place}: sensitivity "
+            f"Locked for {locked.aim}, {place}: sensitivity "
             f"{_explained(point.sensitivity)}, specificity {_explained(point.specificity)}"
         )
     if studies := evaluation.leave_out:

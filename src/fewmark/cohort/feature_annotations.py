@@ -17,7 +17,8 @@ from fewmark.errors import FewmarkError, listed
 Annotations: TypeAlias = Place | pd.DataFrame | Mapping[str, Any]
 log = logging.getLogger(__name__)
 
-NEUTRAL = {"penalty": 0.0, "prior_weight": 1.0, "require": False, "forbid": False}
+# A blank cost stays blank: the card must not pass an unknown cost off as 0.
+NEUTRAL = {"cost": np.nan, "penalty": 0.0, "prior_weight": 1.0, "require": False, "forbid": False}
 
 _ALIASES = {"feature_penalty": "penalty", "required": "require", "forbidden": "forbid"}
 _TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}

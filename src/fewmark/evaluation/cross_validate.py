@@ -10,7 +10,7 @@ from fewmark._files import checksum
 from fewmark.cohort.actions import actions_on
 from fewmark.cohort.cohort import Cohort
 from fewmark.cohort.feature_annotations import annotations_of, read_feature_annotations
-from fewmark.cohort.plan import Plan
+from fewmark.cohort.plan import Plan, Split
 from fewmark.cohort.unsettled import settled_scale
 from fewmark.errors import FewmarkError
 from fewmark.evaluation.alignment import aligned_by_row
@@ -56,23 +56,31 @@ class ModelFits:
     def predictions(self, n_rows: int) -> Predictions:
         splits = [task.split for task in self.tasks]
         calls = [fit.calls for fit in self.fits if fit.calls]
-        own_calls = None
-        if calls:
-            undecided = None
-            if calls[-1].undecided is not None:
-                undecided = by_row(splits, (one.undecided for one in calls), n_rows, False)
-            positive = by_row(splits, (one.positive for one in calls), n_rows, False)
-            own_calls = Calls(positive, calls[-1].threshold, undecided)
+        own_locked = {
+            target: _joined([fit.locked_calls[target] for fit in self.fits], splits, n_rows)
+            for target in self.final.locked_calls
+            if all(target in fit.locked_calls for fit in self.fits)
+        }
         withheld = None
         if self.final.withheld is not None:
             withheld = by_row(splits, (fit.withheld for fit in self.fits), n_rows, False)
         return Predictions(
             scores=by_row(splits, (fit.scores for fit in self.fits), n_rows),
             aligned=aligned_by_row(splits[:-1], self.folds, splits[-1], self.final, n_rows),
-            own_calls=own_calls,
+            own_calls=_joined(calls, splits, n_rows) if calls else None,
+            own_locked=own_locked,
             withheld=withheld,
             trained_prevalence=float(splits[-1].training.outcome.target.mean()),
         )
+
+
+def _joined(calls: list[Calls], splits: list[Split[Outcome]], n_rows: int) -> Calls:
+    """Each split's calls by row, with the threshold of the last."""
+    undecided = None
+    if calls[-1].undecided is not None:
+        undecided = by_row(splits, (one.undecided for one in calls), n_rows, False)
+    positive = by_row(splits, (one.positive for one in calls), n_rows, False)
+    return Calls(positive, calls[-1].threshold, undecided)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -47,7 +47,7 @@ def analyse(cohort: Cohort[Binary], trained: TrainedTable[Binary], settings: Set
     """Run the further analyses, of which the first four train again, and judge everything."""
     trained.require_a_model()
     options = settings.evaluation
-    judge = Judge(trained.plan, options.specificity, options.prevalence)
+    judge = Judge(trained.plan, settings)
     added, failed = covariate_models(cohort, trained)
     studies = leave_out(cohort, trained, judge)
     repeats, failed_repeats = _sorted_out(reruns.repeats(trained, options.repeats), "repeats")

@@ -105,7 +105,7 @@ def _stack(
         f"stacked is a logistic regression on the log-odds of {len(members)} models from {len(runs)} tables.",
         f"best_single is {best.best_model} on {best.evaluator}, the best of them on cross-validation.",
     ]
-    judge = Judge(plan, settings.evaluation.specificity, settings.evaluation.prevalence)
+    judge = Judge(plan, settings)
     sources = list(dict.fromkeys(source for name in runs for source in cohorts[name].sources))
     summary = cohort_summary(cohort, judge, "other", actions)
     summary = replace(summary, name=STACKED, n_features=len(members), n_missing=0, sources=sources)

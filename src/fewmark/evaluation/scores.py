@@ -30,7 +30,11 @@ def evaluate_given_scores(cohort: Cohort[Binary], settings: Settings) -> Finding
     actions = ["The scores are used as they are, a higher one standing for a case."]
     if cohort.n_gaps:
         actions.append("A sample without a score is left out for that score.")
-    judge = Judge(plan, options.specificity, options.prevalence, is_trained=False)
+    judge = Judge(
+        plan,
+        settings,
+        is_trained=False,
+    )
     return summarise(
         "scores", cohort, cohort_summary(cohort, judge, "other", actions), judge, predictions, settings
     )

@@ -22,6 +22,7 @@ from fewmark.models.selection import Selection, SelectionQC, select_features
 from fewmark.models.selection.boruta import IMPORTS as BORUTA_IMPORTS
 from fewmark.outcomes.protocols import Outcome
 from fewmark.settings.evaluation import SelectionMethod
+from fewmark.settings.targets import Target
 from fewmark.signature import Signature
 from fewmark.signature.rule import Calls
 
@@ -83,7 +84,8 @@ class Fit:
     scores: Floats
     training_scores: Floats | None = None  # of the training rows, by which fits are put on one scale
     calls: Calls | None = None
-    withheld: Flags | None = None  # by a formula
+    locked_calls: dict[Target, Calls] = field(default_factory=dict)  # by a formula
+    withheld: Flags | None = None  # likewise
     importances: pd.Series | None = None
     seconds: float | None = None
     signature: Signature | None = None
@@ -126,7 +128,15 @@ class FitTask:
         if not design.most_folds:
             raise FewmarkError("The training rows lack cases or controls")
         table = work.part(self.split.train, self.columns)
-        training = TrainingSet(table, design, work.scale, work.seed, n_threads, self.purpose == "ranking")
+        training = TrainingSet(
+            table,
+            design,
+            work.scale,
+            work.seed,
+            n_threads,
+            only_ranks=self.purpose == "ranking",
+            is_final=self.purpose == "final",
+        )
         started = perf_counter()
         model = work.models[self.model].train(training)
         seconds = perf_counter() - started
@@ -144,6 +154,7 @@ class FitTask:
             fit.seconds = seconds
             fit.calls = model.own_calls(test)
             if isinstance(model, TrainedFormula):
+                fit.locked_calls = model.locked_calls(test)
                 fit.withheld = model.withheld(test)
             fit.importances = model.importances()
         if self.purpose == "final":

@@ -9,6 +9,7 @@ import numpy as np
 from fewmark.metrics.bootstrap import JudgedRows
 from fewmark.metrics.estimate import ALPHA, Estimate, Flags, Floats, proportion
 from fewmark.metrics.roc import Ranking
+from fewmark.settings.targets import Target
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,23 +86,46 @@ def sensitivity_and_specificity(samples: JudgedRows, called: Flags) -> tuple[Est
     )
 
 
-def choose_threshold(is_case: Flags, scores: Floats, specificity: float | None = None) -> float:
-    """A threshold for new samples, midway between two scores: Youden's, or one that aims at `specificity`.
+def choose_threshold(is_case: Flags, scores: Floats, target: Target | None = None) -> float:
+    """A threshold for new samples, midway between two scores: Youden's, or one that aims at `target`.
 
     Above the k-th highest of n controls, a new control is positive with chance k / (n + 1).
 
     >>> is_case, scores = np.arange(12) >= 9, np.arange(12.0)
-    >>> choose_threshold(is_case, scores), choose_threshold(is_case, scores, specificity=0.8)
+    >>> choose_threshold(is_case, scores), choose_threshold(is_case, scores, Target("specificity", 0.8))
     (8.5, 7.5)
     """
-    if specificity is None:
+    if target is None:
         above = Ranking.of(is_case, scores).youden()
-        lower = scores[scores < above]
-        return _midway(lower.max(), above) if len(lower) else above
-    controls = np.sort(scores[~is_case])
-    below = controls[-min(max(int((1 - specificity) * (len(controls) + 1) + 1e-9), 1), len(controls))]
-    higher = scores[scores > below]
-    return _midway(below, higher.min()) if len(higher) else float(np.nextafter(below, np.inf))
+    elif target.rate == "sensitivity":
+        above = -_last_allowed(-scores[is_case], target.level)
+    else:
+        below = _last_allowed(scores[~is_case], target.level)
+        higher = scores[scores > below]
+        return _midway(below, higher.min()) if len(higher) else float(np.nextafter(below, np.inf))
+    lower = scores[scores < above]
+    return _midway(lower.max(), above) if len(lower) else above
+
+
+def _last_allowed(scores: Floats, level: float) -> float:
+    """The k-th highest, for the largest k at which a new score stays under it with the chance `level`."""
+    k = int((1 - level) * (len(scores) + 1) + 1e-9)
+    return float(np.sort(scores)[-min(max(k, 1), len(scores))])
+
+
+def too_few_to_set(target: Target, n_subjects: int) -> str | None:
+    """Why so many subjects of its class cannot set a threshold for the target."""
+    if target.level == 1:
+        beyond = "above the highest" if target.rate == "specificity" else "under the lowest"
+        return (
+            f"No number of {target.guarded} can confirm {target}; the threshold is {beyond} of {n_subjects}."
+        )
+    if n_subjects < (needed := controls_to_set(target.level)):
+        return (
+            f"Too few {target.guarded} to set a threshold for {target}: there are {n_subjects}, "
+            f"and it takes {needed}."
+        )
+    return None
 
 
 def controls_to_set(specificity: float) -> int:

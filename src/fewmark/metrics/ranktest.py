@@ -48,6 +48,21 @@ def benjamini_hochberg(p_values: NDArray[Any]) -> Floats:
     return adjusted
 
 
+def mid_ranks(features: Floats) -> Floats:
+    """Of each row of `features`, as shares between 0 and 1. Equal values get their mean rank.
+
+    >>> mid_ranks(np.array([[7.0, 0, 0, 3]]))
+    array([[0.875, 0.25 , 0.25 , 0.625]])
+    """
+    n_values = features.shape[1]
+    order = np.argsort(features, axis=1)
+    starts, lengths = _tie_runs(np.take_along_axis(features, order, axis=1))
+    middles = (starts % n_values + lengths / 2) / n_values
+    ranks = np.empty(features.shape)
+    np.put_along_axis(ranks, order, np.repeat(middles, lengths).reshape(features.shape), axis=1)
+    return ranks
+
+
 def column_blocks(values: NDArray[Any]) -> Iterator[Floats]:
     """A few columns at a time, as rows, so that working copies stay in the processor's cache."""
     width = max(CELLS_PER_BLOCK // max(len(values), 1), 1)

@@ -11,6 +11,7 @@ from fewmark.metrics.estimate import Flags, Floats
 from fewmark.models.contributions import Contributions
 from fewmark.models.record import Model, TrainingSet
 from fewmark.settings import Settings
+from fewmark.settings.targets import Target
 from fewmark.signature.rule import UNDECIDED, Calls
 
 if TYPE_CHECKING:  # the report reads the records, and needs no Numba
@@ -31,16 +32,21 @@ class TrainedFormula:
 
     def own_calls(self, table: ScaledTable) -> Calls:
         found = self.estimator
-        if found.jury:
+        if found.jury and not found.rule.target:
             return Calls(found.margin(table) >= 0, None, found.call(table) == UNDECIDED)
-        return found.signature.calls_of(found.signature.score(table))
+        return found.rule.calls_of(found.score(table))
+
+    def locked_calls(self, table: ScaledTable) -> dict[Target, Calls]:
+        rule = self.estimator.rule
+        scores = self.estimator.score(table)
+        return {lock.target: rule.locked_at(lock).calls_of(scores) for lock in rule.locks}
 
     def withheld(self, table: ScaledTable) -> Flags:
         """The samples that get no call from the delivered formula, whatever their score."""
         return self.estimator.scale.doubts(table.select(self.features)) != ""
 
     def importances(self) -> pd.Series | None:
-        return None if self.estimator.jury else pd.Series(self.estimator.signature.coefficients, dtype=float)
+        return None if self.estimator.jury else pd.Series(self.estimator.signature.weights, dtype=float)
 
     def contributions(self, table: ScaledTable, training: TrainingSet, is_final: bool) -> Contributions:
         """Each fold's signature has a scale of its own, so its scores are divided by their spread."""
@@ -78,13 +84,17 @@ class FormulaModel(Model):
 
         assert self.searcher
         settings = self.searcher.settings
-        if training.only_ranks:
-            settings = replace(settings, calibration_folds=0)
         if settings.feature_annotations is not None:  # an ablation offers only some of the features
             settings = replace(
                 settings, feature_annotations=settings.feature_annotations.loc[training.table.features]
             )
         found = replace(self.searcher, settings=settings).discover(
-            training.table, training.design, training.scale, search_seed(training.seed), training.n_threads
+            training.table,
+            training.design,
+            training.scale,
+            search_seed(training.seed),
+            training.n_threads,
+            is_final=training.is_final,
+            only_ranks=training.only_ranks,
         )
         return TrainedFormula(found, training.only_ranks)

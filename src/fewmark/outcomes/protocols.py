@@ -1,7 +1,7 @@
 """What a kind of outcome gives to the code that trains. None of that code looks at a label itself."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
 from numpy.typing import NDArray
 
@@ -10,10 +10,12 @@ from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.settings.signature import SignatureSettings
 from fewmark.signature.calibration import Calibration, Unseen
 from fewmark.signature.population import Population
-from fewmark.signature.rule import DecisionRule, TrainingFit
+from fewmark.signature.rule import Calls, DecisionRule, TrainingFit
 
 if TYPE_CHECKING:  # as this imports Numba
     from fewmark.signature._score_kernels import NicheTables
+
+Rule = TypeVar("Rule", bound=DecisionRule)
 
 FIT, METRIC = 0, 1  # the first outputs of every fitness
 
@@ -23,6 +25,17 @@ class Loss(Protocol):
 
     def gradient(self, scores: Any, residuals: Any, curvatures: Any, /) -> float:
         """Fill in each row's residual and curvature after a Newton step on the intercept, and return that."""
+
+
+class Aim(Protocol):
+    """A loss that cares most for one end of the ROC curve."""
+
+    @property
+    def weights(self) -> Floats:
+        """What each row counts in it."""
+
+    def loss(self, scores: Floats) -> tuple[float, Floats, Floats]:
+        """Its value, and each row's residual and curvature."""
 
 
 class Fitness(Protocol):
@@ -49,6 +62,9 @@ class Objective(Protocol):
         """A weight for each row, adding up to 0, that a cut point should separate."""
 
     def loss(self, weights: Floats) -> Loss: ...
+
+    def aim(self, weights: Floats) -> Aim | None:
+        """None unless the settings name an operating point."""
 
     def fitness(self, seed: int) -> Fitness: ...
 
@@ -77,6 +93,19 @@ class Outcome(Stratified, Protocol):
 
     def link(self, training_scores: Floats, unseen: Unseen | None, n_subjects: int) -> Calibration:
         """The curve from a score to a prediction."""
+
+    def locked(
+        self,
+        rule: Rule,
+        subjects: Positions,
+        training_scores: Floats,
+        unseen: Unseen | None,
+        settings: SignatureSettings,
+    ) -> Rule:
+        """With the thresholds that should hold on new samples."""
+
+    def training_fit(self, fit: TrainingFit, calls: Calls) -> TrainingFit:
+        """With the figures of these calls, which are of its own rows."""
 
     def metric(self, scores: Floats, name: str | None = None, folds: Positions | None = None) -> float | None:
         """By default the headline figure. Higher is better; None where these rows cannot give it.

@@ -60,6 +60,11 @@ class Context:
         return ["cv", "holdout"] if self.lead.holdout.auc.value is None else ["holdout", "cv"]
 
     @property
+    def rule_phrase(self) -> str:
+        """What the headline threshold was set for."""
+        return f"for {self.lead.target}" if self.lead.target else "to balance sensitivity and specificity"
+
+    @property
     def class_titles(self) -> tuple[str, str]:
         """Controls, cases; with the user's words where those say more."""
         names = self.evaluation.cohort.class_names

@@ -13,6 +13,7 @@ from fewmark.report.summary import rates
 from fewmark.report.wording import counted, decimal, given_percent, joined, p_statement, signed, with_interval
 from fewmark.settings import Settings
 from fewmark.settings.declare import NO_LIMIT
+from fewmark.signature import Signature
 
 _SEARCHES = {
     "auto": "The search averaged many boosting runs, each on random offers of features, and took the small "
@@ -184,12 +185,19 @@ def _signature(context: Context) -> Iterator[str]:
     given = f" ({', '.join(limits)})" if limits else ""
     filtered = f" that passed filters on prevalence and mean abundance{given}" if are_abundances else ""
     yield f"Candidate features{filtered} were ranked by {_PRESELECTIONS[settings['preselection']]}."
-    named = settings | {"fit_metric": settings["fit_metric"].replace("auc", "AUC")}
-    yield _SEARCHES.get(settings["search"], "The search was {search}").format_map(named) + "."
-    yield (
-        f"The final signature is {_LANGUAGES[signature.language]} over {counted(len(signature), 'feature')}, "
-        f"each entering as {term(signature)}; its threshold was learned on the training samples."
-    )
+    if settings.get("budget"):
+        yield f"The features could cost at most {settings['budget']:g} in all."
+    if signature.data_type == "points":
+        yield from _card_search(signature, settings)
+    else:
+        yield from _formula_search(signature, settings)
+    if signature.evidence:
+        n_supported = sum(one.is_supported for one in signature.evidence.values())
+        yield (
+            "A feature was marked as supported if its rank-based score test, with samples clustered by "
+            "subject, passed the Benjamini-Hochberg procedure at 5%, with every screened feature counted as "
+            f"a test; {n_supported} of {len(signature)} did."
+        )
     if signature.interval:
         level = given_percent(1 - settings["threshold_ci_alpha"])
         yield (
@@ -201,6 +209,27 @@ def _signature(context: Context) -> Iterator[str]:
             "Scores were mapped to probabilities by a rising curve learned on samples that the "
             "search had not seen."
         )
+
+
+def _card_search(signature: Signature, settings: dict[str, Any]) -> Iterator[str]:
+    yield (
+        f"A teacher score was formed as the mean of a ridge regression and {settings['auto_runs']} runs of "
+        "logistic boosting on the features’ ranks. Features entered the card by forward selection, from "
+        "those with evidence of their own or, where the signal was widely spread, from all."
+    )
+    yield (
+        f"The final signature is a points card of {counted(len(signature), 'feature')}, each with at most "
+        "five ranges and whole points from −9 to 9, which were fitted by dynamic programming."
+    )
+
+
+def _formula_search(signature: Signature, settings: dict[str, Any]) -> Iterator[str]:
+    named = settings | {"fit_metric": settings["fit_metric"].replace("auc", "AUC")}
+    yield _SEARCHES.get(settings["search"], "The search was {search}").format_map(named) + "."
+    yield (
+        f"The final signature is {_LANGUAGES[signature.language]} over {counted(len(signature), 'feature')}, "
+        f"each entering as {term(signature)}."
+    )
 
 
 def _statistics(context: Context) -> Iterator[str]:
@@ -231,15 +260,29 @@ def _statistics(context: Context) -> Iterator[str]:
     }
     if used := list(dict.fromkeys(tests[pair.difference.method] for pair in evaluation.comparisons)):
         yield f"AUCs were compared by {' or '.join(used)}, without correction for multiplicity."
-    if aims := [given_percent(one.target) for one in lead.cv.locked]:
-        formulas = [context.phrase(name) for name in evaluation.models if record_of(name).is_formula]
-        own = f" (except for {joined(formulas)})" if formulas and context.is_trained else ""
-        yield (
-            f"Headline thresholds were set by Youden’s index{own}, and further ones to aim at {joined(aims)} "
-            "specificity; each fold was judged with thresholds from the other folds"
-            f"{', and the holdout with those of the development set' if lead.holdout else ''}."
-        )
+    yield from _thresholds(context)
     yield from _further(context)
+
+
+def _thresholds(context: Context) -> Iterator[str]:
+    lead = context.lead
+    if not lead.cv.locked:
+        return
+    others = [str(one.aim) for one in lead.cv.locked if one.aim != lead.target]
+    headline = f"to aim at {lead.target}" if lead.target else "by Youden’s index"
+    further = f", and further ones to aim at {joined(others)}" if others else ""
+    yield f"Headline thresholds were set {headline}{further}."
+    holdout = ", and the holdout with those of the development set" if lead.holdout else ""
+    yield f"Each fold was judged with thresholds from the other folds{holdout}."
+    if context.signature and context.signature.locks:
+        yield (
+            "A signature’s locked thresholds were percentiles of its training scores, corrected for optimism "
+            "by repeating the search on inner folds."
+        )
+    if context.signature and not lead.target:
+        metric = context.evaluation.settings["fit_metric"]
+        criterion = "Youden’s index" if metric == "auc" else f"the fit metric ({metric})"
+        yield f"Its headline threshold maximised {criterion} on its own training samples."
 
 
 def _further(context: Context) -> Iterator[str]:

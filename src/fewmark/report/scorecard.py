@@ -6,10 +6,11 @@ from fewmark.evaluation.results.signature import ClassSummary, SignatureResult
 from fewmark.report.context import Context
 from fewmark.report.parts import Json
 from fewmark.signature import Signature
-from fewmark.signature.card import Card, Entry
+from fewmark.signature.card_text import Card, Entry
 from fewmark.signature.transforms import exactly
 
 _TERMS = {
+    "points": "whole points for up to five ranges of its value",
     "raw": "its value",
     "prev": "1 if its value is above {epsilon}, else 0",
     "log": "ln(max(x, {epsilon}) / {epsilon}), x being its value",
@@ -29,6 +30,7 @@ class Line:
     weight: str
     bar: float
     place: int
+    fill: str  # the value that a blank takes
 
 
 @dataclass(frozen=True)
@@ -40,27 +42,22 @@ class Scorecard:
     formula: str
     calculator: Json
 
-    @property
-    def has_steps(self) -> bool:
-        return len(self.card.entries[0].steps) > 1
-
 
 def scorecard(context: Context) -> Scorecard | None:
     signature, result = context.signature, context.evaluation.signature_result
     if signature is None or result is None:
         return None
     card, places = signature.card(), list(signature.coefficients)
-    heaviest = max(abs(entry.coefficient) for entry in card.entries)
+    heaviest = max(abs(entry.weight) for entry in card.entries)
     lines = [
         Line(
             entry=entry,
             short=context.short(entry.feature),
-            condition=entry.steps[-1].condition.removeprefix("x ")
-            if signature.data_type in ("prev", "cut")
-            else "",
-            weight=entry.side or f"{entry.coefficient:+d}".replace("-", "−"),
-            bar=round(100 * abs(entry.coefficient) / heaviest, 1),
+            condition=entry.steps[-1].condition if signature.data_type in ("prev", "cut") else "",
+            weight=entry.side or f"{entry.weight:+d}".replace("-", "−"),
+            bar=round(100 * abs(entry.weight) / heaviest, 1),
             place=places.index(entry.feature),
+            fill=_fill(signature, entry.feature),
         )
         for entry in card.entries
     ]
@@ -75,7 +72,14 @@ def term(signature: Signature) -> str:
     return _TERMS[signature.data_type].format(epsilon=exactly(signature.epsilon), steps=steps)
 
 
+def _fill(signature: Signature, feature: str) -> str:
+    profile = signature.scale.profiles.get(feature)
+    return f"{profile.fill * (100 if signature.is_in_percent else 1):.8g}" if profile else ""
+
+
 def _rule(signature: Signature) -> str:
+    if signature.data_type == "points":
+        return "A feature gives up to the points shown, by the range that its value is in."
     is_ratio = signature.language == "ratio"
     if signature.data_type in ("prev", "cut"):
         return f"A feature above the value shown gives {'1 point' if is_ratio else 'its weight as points'}."
@@ -85,6 +89,8 @@ def _rule(signature: Signature) -> str:
 def _unit(signature: Signature) -> str:
     if not signature.scale.is_abundance:
         return "Type each value in the units of the training table."
+    if signature.is_in_percent:
+        return "Type each value as a percentage of the sample (1.2 for 1.2%), and 0 for an absent feature."
     return "Type each value as a fraction of the whole sample (0.012 for 1.2%), and 0 for an absent feature."
 
 
@@ -110,6 +116,7 @@ def _calculator(signature: Signature, result: SignatureResult) -> Json:
         "terms": terms,
         "isRatio": signature.language == "ratio",
         "areFractions": signature.scale.is_abundance,
+        "inPercent": signature.is_in_percent,
         "blankCodes": signature.scale.codes,
         "epsilon": signature.epsilon,
         "threshold": signature.threshold,

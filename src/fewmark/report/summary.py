@@ -182,11 +182,9 @@ def _operating_point(context: Context, stage: Stage, performance: Performance) -
         f"Sensitivity · {point.tp:,} of {counted(point.tp + point.fn, 'case')}": point.sensitivity,
         f"Specificity · {point.tn:,} of {counted(point.tn + point.fp, 'control')}": point.specificity,
     }
-    remarks = [
-        f"With the threshold set for {wording.given_percent(locked.target)} specificity: "
-        f"{rates(locked.point)}."
-        for locked in performance.locked[:1]
-    ]
+    others = [locked for locked in performance.locked if locked.aim != context.lead.target]
+    remarks = [f"The threshold was set {context.rule_phrase}."]
+    remarks += [f"With one set for {locked.aim}: {rates(locked.point)}." for locked in others[:1]]
     if decided := performance.decided:
         undecided = f"{counted(decided.n_undecided, 'sample')} ({percent(decided.rejection_rate.value)})"
         remarks.append(f"Leaving {undecided} undecided: {rates(decided.point)}.")

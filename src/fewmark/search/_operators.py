@@ -24,6 +24,8 @@ class Space(NamedTuple):
     min_size: int
     max_size: int
     n_required: int
+    costs: Array
+    budget: float
     niche_language: Array
     directions: Array
     draws: Array  # (2, many): features repeated by their prior weight; row 1 favours those raised in cases
@@ -57,12 +59,14 @@ def _gene(feature: int, coefficient: int) -> int:
 def _fingerprint(space: Space, model: Array, niche: int) -> np.uint64:
     """A hash that ignores the order of genes, or 0 for a model that is not allowed."""
     total, positives = _mixed(np.uint64(niche + 2**40)), 0
+    cost = 0.0
     for index in range(len(model)):
+        cost += space.costs[feature_of(model[index])]
         total += _mixed(np.uint64(model[index]))
         positives += coefficient_of(model[index]) > 0
     is_one_sided_ratio = space.niche_language[niche] == RATIO and (positives == 0 or positives == len(model))
     is_allowed = space.min_size <= len(model) <= space.max_size and not is_one_sided_ratio
-    return total | np.uint64(1) if is_allowed else np.uint64(0)
+    return total | np.uint64(1) if is_allowed and cost <= space.budget else np.uint64(0)
 
 
 @bare_kernel

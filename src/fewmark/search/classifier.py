@@ -52,9 +52,11 @@ class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
     Examples
     --------
     >>> X = pd.DataFrame({"marker": [1, 2, 3, 7, 8, 9], "noise": [5, 1, 4, 2, 6, 3]})
-    >>> print(SignatureClassifier().fit(X, [0, 0, 0, 1, 1, 1]).signature_)
-    score = marker
-    Call a case (1) when the score is ≥ 5, else a control (0).
+    >>> model = SignatureClassifier(max_features=1).fit(X, [0, 0, 0, 1, 1, 1])
+    >>> model.signature_
+    Signature({'marker': 1}, language='ter', data_type='points')
+    >>> model.predict(X)
+    array([0, 0, 0, 1, 1, 1])
     """
 
     random_state: Any = 42

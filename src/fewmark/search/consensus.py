@@ -1,23 +1,21 @@
-"""A dense, stable score of many features, and the small signatures that imitate it."""
+"""For the classic languages: a dense, stable score of many features, and the formulas that imitate it."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import ceil, sqrt
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewmark.cohort.splits import subject_codes
 from fewmark.search import _consensus_kernels as kernels
-from fewmark.search.problem import Problem, weighted_draws
+from fewmark.search.boosting import boost, draw_seeds
+from fewmark.search.problem import Problem
+from fewmark.search.sizes import FAITHFULNESS, pool_size
 from fewmark.signature.languages import COEFFICIENTS
 from fewmark.signature.population import Population, pack
 
 Values = NDArray[np.float64]
 
-_RIDGE = 0.3
-_POOL_PER_FEATURE = 4
 _FIRST_WEIGHT = 16
 
 
@@ -38,14 +36,9 @@ class Consensus:
         sds = np.sqrt(np.einsum("ij,ij->i", centred, centred) / values.shape[1])
         is_varied = values.min(axis=1) < values.max(axis=1)
         standardised = (centred / np.where(is_varied, sds, np.inf)[:, None]).astype(np.float32)
-        task = _boosting(problem, standardised, is_offered & is_varied)
-        seeds = problem.rng.integers(2**64, size=n_runs, dtype=np.uint64)
-        runs = np.zeros((n_runs, len(values)))
-
-        def run(part: slice) -> None:
-            kernels.boost(task, seeds[part], np.empty((4, values.shape[1]), dtype=np.float32), runs[part])
-
-        problem.workers.spread(run, n_runs, 8)
+        appeal = problem.candidates.priors * (is_offered & is_varied)
+        seeds = draw_seeds(problem.rng, n_runs)
+        runs = boost(standardised, appeal, problem.inquiry.shapes, seeds, problem.workers, is_offered.sum())
         return cls(problem, standardised, np.where(is_varied, sds, 1.0), runs, is_offered)
 
     @cached_property
@@ -54,7 +47,7 @@ class Consensus:
         weight = np.where(self.is_offered, np.abs(self.runs.mean(axis=0)), -1.0)
         weight[: self.problem.space.n_required] = np.inf
         ranked = np.argsort(-weight, kind="stable")
-        size = max(_POOL_PER_FEATURE * self.problem.space.max_size, 60)
+        size = pool_size(self.problem.space.max_size)
         return ranked[: min(size, max(int(np.sum(weight >= 0)), self.problem.space.min_size, 2))]
 
     @cached_property
@@ -62,7 +55,7 @@ class Consensus:
         """Covariances in the pool. The ridge makes a signature spread its weight as the consensus does."""
         values, sds = self.standardised[self.pool].astype(np.float64), self.sds[self.pool]
         correlations = np.einsum("is,js->ij", values, values) / values.shape[1]
-        return (correlations + _RIDGE * np.eye(len(sds))) * np.outer(sds, sds)
+        return (correlations + FAITHFULNESS * np.eye(len(sds))) * np.outer(sds, sds)
 
     def imitations(self, niche: int, max_size: int, runs: slice = slice(None)) -> tuple[Population, Values]:
         """A model of each size, and how well each correlates with the mean of these runs."""
@@ -85,29 +78,9 @@ class Consensus:
         used = np.flatnonzero(coefficients)
         scores = np.einsum("i,is->s", coefficients[used].astype(np.float32), self.standardised[used])
         covariances = np.einsum("is,s->i", self.standardised[self.pool], scores) / len(scores)
-        variance = float(np.mean(scores**2) + _RIDGE * np.sum(coefficients**2))
-        return (covariances + _RIDGE * coefficients[self.pool]) * self.sds[self.pool], variance
+        variance = float(np.mean(scores**2) + FAITHFULNESS * np.sum(coefficients**2))
+        return (covariances + FAITHFULNESS * coefficients[self.pool]) * self.sds[self.pool], variance
 
     def _genes(self, weights: Values) -> NDArray[np.int32]:
         used = np.flatnonzero(weights)
         return pack(self.pool[used], weights[used])
-
-
-def _boosting(
-    problem: Problem, values: NDArray[np.float32], is_offered: NDArray[np.bool_]
-) -> kernels.Boosting:
-    candidates = problem.candidates
-    subjects = subject_codes(problem.subjects, len(problem.subjects))
-    n_subjects = int(subjects.max()) + 1
-    # Repeats of a subject are worth more than one sample, and less than as many subjects.
-    weights = 1 / np.sqrt(np.bincount(subjects))[subjects]
-    # Features with evidence of their own are offered more, yet all get a turn: some help only in company.
-    appeal = candidates.priors * (0.03 + (1 - candidates.false_discovery_rates) ** 4) * is_offered
-    return kernels.Boosting(
-        values=values,
-        loss=problem.objective.loss(weights),
-        subjects=subjects if n_subjects < len(subjects) else subjects[:0],
-        draws=weighted_draws(appeal),
-        n_offered=ceil(sqrt(max(is_offered.sum(), 1)) / 2),
-        n_steps=max(80, min(n_subjects // 4, 300), 4 * min(problem.space.max_size, 50)),
-    )

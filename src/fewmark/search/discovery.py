@@ -1,31 +1,39 @@
 """Finding a signature from start to end: preselection, the search, the family, the jury and the link."""
 
+import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fewmark._threads import limit_blas
 from fewmark.cohort.design import Design
 from fewmark.cohort.feature_annotations import annotations_of
 from fewmark.cohort.scale import Scale, ScaledTable
 from fewmark.cohort.table import Table
 from fewmark.cohort.units import detect_unit
-from fewmark.errors import FewmarkError
+from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.estimate import Flags, Floats
+from fewmark.metrics.operating import too_few_to_set
 from fewmark.outcomes.protocols import Outcome
+from fewmark.search.evidence import with_evidence
 from fewmark.search.family import Family
+from fewmark.search.inquiry import Found, Inquiry
 from fewmark.search.jury import Jury
 from fewmark.search.niches import choose_niches
 from fewmark.search.preselection import preselect
-from fewmark.search.problem import Choice, Problem
 from fewmark.search.strategy import Strategy
 from fewmark.search.workers import Workers
 from fewmark.settings.signature import JurySettings, SignatureSettings
-from fewmark.signature import Signature
+from fewmark.settings.targets import delivered_target
+from fewmark.signature import UNDECIDED, Signature
 from fewmark.signature.calibration import Calibration, unseen_scores
+from fewmark.signature.rule import DecisionRule
 
-_EVERY_SIZE_UP_TO = 30
+log = logging.getLogger(__name__)
+
+_FOLDS_TO_LOCK = 5  # with fewer, the inner searches overfit more than the final one, and a lock is too strict
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +42,7 @@ class Discovery:
 
     family: Family
     jury: Jury | None
+    rule: DecisionRule  # on the score of the jury, or else the signature's own
     calibration: Calibration
     by_size: dict[int, Signature]
     preselection: pd.DataFrame
@@ -50,17 +59,22 @@ class Discovery:
         """For the features that a prediction needs."""
         return Family(self.jury.experts).scale() if self.jury else self.signature.scale
 
+    def score(self, table: ScaledTable) -> Floats:
+        return (self.jury or self.signature).score(table)
+
     def margin(self, table: ScaledTable) -> Floats:
         """The score less the threshold."""
-        if self.jury:
-            return self.jury.score(table) - self.jury.majority
-        return self.signature.score(table) - (self.signature.threshold or 0.0)
+        return self.score(table) - (self.rule.threshold or 0.0)
 
     def probability(self, table: ScaledTable) -> Floats:
-        return self.calibration((self.jury or self.signature).score(table))
+        return self.calibration(self.score(table))
 
     def call(self, table: ScaledTable) -> NDArray[np.int8]:
-        return (self.jury or self.signature).call(table)
+        if self.jury and not self.rule.target:
+            return self.jury.call(table)
+        calls = self.rule.calls_of(self.score(table)).three_way()
+        calls[self.scale.doubts(table.select(list(self.scale.profiles))) != ""] = UNDECIDED
+        return calls
 
 
 @dataclass(frozen=True)
@@ -72,9 +86,21 @@ class Searcher:
     jury: JurySettings | None = None
 
     def discover(
-        self, table: ScaledTable, design: Design[Outcome], scale: Scale, seed: int, n_jobs: int | None
+        self,
+        table: ScaledTable,
+        design: Design[Outcome],
+        scale: Scale,
+        seed: int,
+        n_jobs: int | None,
+        *,
+        is_final: bool = True,
+        only_ranks: bool = False,
     ) -> Discovery:
-        """After Ctrl-C it gives the best so far, marked as interrupted; the caller must pass that on."""
+        """After Ctrl-C it gives the best so far, marked as interrupted; the caller must pass that on.
+
+        Only a search that `is_final` resamples, and weighs the evidence. One that `only_ranks` samples
+        makes no inner searches, so its risks and its thresholds are not to be used.
+        """
         table, design = _in_order_of_content(table.in_name_order(), design)
         settings = self.settings
         if settings.abundances is None:
@@ -83,74 +109,96 @@ class Searcher:
         niches = choose_niches(table, settings, self.strategy)
         annotations = annotations_of(settings.feature_annotations, table.features)
 
-        def problem_of(table: Table, design: Design[Outcome], seed: int) -> Problem:
+        def inquiry_of(table: Table, design: Design[Outcome], seed: int) -> Inquiry:
             objective = design.outcome.objective(design.groups, settings)
             most = self.strategy.most_candidates(len(table))
             candidates = preselect(
                 table, scale, objective, design.outcome.strata, settings, annotations, most, workers
             )
-            return Problem(candidates, objective, design.subjects, niches, settings, seed, workers)
+            return Inquiry(candidates, design, objective, scale, settings, seed, workers)
 
         def score_all(is_training: Flags, fold: int) -> Floats | None:
             training = table.take_rows(is_training), design.take(is_training)
             try:
-                part = problem_of(*training, seed + 1 + fold)
-                family = _family(part, self.strategy.search(part), scale)
+                inner = replace(inquiry_of(*training, seed + 1 + fold), is_aimed=found.is_aimed)
+                part = self.strategy.find(inner, niches, with_rivals=bool(self.jury))
             except FewmarkError:  # as when no feature passes a cut-off in these rows
                 return None
+            if part.is_interrupted:
+                raise KeyboardInterrupt
+            family = Family.around(part.ranked, len(training[0]), settings)
             return (self._seated(family, *training) or family[0]).score(table)
 
-        with Workers(n_jobs) as workers:
-            problem = problem_of(table, design, seed)
-            choice = unseen = None
-            is_interrupted = False
+        with Workers(n_jobs) as workers, limit_blas():
+            inquiry = inquiry_of(table, design, seed)
+            found = self.strategy.find(inquiry, niches, with_rivals=is_final or bool(self.jury))
+            unseen = None
             try:
-                choice = self.strategy.search(problem)
-                _require_a_signature(problem, choice)
-                unseen = unseen_scores(design, settings.calibration_folds, seed, score_all)
+                if not found.is_interrupted and not only_ranks:
+                    unseen = unseen_scores(design, _n_inner_folds(settings), seed, score_all)
             except KeyboardInterrupt:
-                if not len(problem.best):
-                    raise
-                is_interrupted = True
-            choice = choice or problem.fittest()
-            family = _family(problem, choice, scale)
-            by_size = _by_size(problem, choice, scale)
+                found = replace(found, is_interrupted=True)
+            signature = found.ranked[0]
+            if is_final:
+                signature = with_evidence(signature, inquiry, found.chosen)
+        family = Family.around([signature, *found.ranked[1:]], len(table), settings)
         jury = self._seated(family, table, design)
-        calibration = design.outcome.link((jury or family[0]).score(table), unseen, design.n_subjects)
-        if not jury:
-            family = Family([replace(family[0], calibration=calibration), *family[1:]])
+        scores = (jury or signature).score(table)
+        calibration = design.outcome.link(scores, unseen, design.n_subjects)
+        rule = DecisionRule(threshold=jury.majority) if jury else replace(signature, calibration=calibration)
+        rule = design.outcome.locked(rule, design.subjects, scores, unseen, settings)
+        if isinstance(rule, Signature):
+            rule = _finished(rule, scores, design.outcome)
+            family = Family([rule, *family[1:]])
+        if is_final:
+            _log_what_was_done(found, rule, settings, annotations)
         return Discovery(
             family=family,
             jury=jury,
+            rule=rule,
             calibration=calibration,
-            by_size=by_size,
-            preselection=problem.candidates.statistics,
-            n_evaluated=problem.n_evaluated,
-            mean_size_evaluated=problem.n_terms_evaluated / problem.n_evaluated,
-            is_interrupted=is_interrupted,
+            by_size=found.by_size,
+            preselection=inquiry.candidates.statistics,
+            n_evaluated=found.n_evaluated,
+            mean_size_evaluated=found.n_terms_evaluated / found.n_evaluated,
+            is_interrupted=found.is_interrupted,
         )
 
     def _seated(self, family: Family, table: ScaledTable, design: Design[Outcome]) -> Jury | None:
         return Jury.from_family(family, self.jury, table, design.outcome) if self.jury else None
 
 
-def _require_a_signature(problem: Problem, choice: Choice) -> None:
-    if not len(choice.ranked):
-        is_ratio = all(niche.language == "ratio" for niche in problem.niches)
-        cause = "a ratio needs two features" if is_ratio else "try a larger search or a lower min_features"
-        raise FewmarkError(f"No signature was found with these settings: {cause}")
+def _n_inner_folds(settings: SignatureSettings) -> int:
+    if delivered_target(settings):
+        return max(settings.calibration_folds, _FOLDS_TO_LOCK)
+    return settings.calibration_folds
 
 
-def _family(problem: Problem, choice: Choice, scale: Scale) -> Family:
-    _require_a_signature(problem, choice)
-    return Family.around(problem.signatures(choice.ranked, scale), len(problem.subjects), problem.settings)
+def _finished(signature: Signature, scores: Floats, outcome: Outcome) -> Signature:
+    if signature.data_type == "points":
+        signature = signature.between_whole_scores()
+    if signature.target and signature.training:
+        signature = replace(
+            signature, training=outcome.training_fit(signature.training, signature.calls_of(scores))
+        )
+    return signature
 
 
-def _by_size(problem: Problem, choice: Choice, scale: Scale) -> dict[int, Signature]:
-    sizes = choice.by_size.sizes
-    is_shown = (sizes <= _EVERY_SIZE_UP_TO) | (sizes % 10 == 0) | (sizes == choice.ranked.sizes[0])
-    signatures = problem.signatures(choice.by_size[is_shown], scale)
-    return {len(signature): signature for signature in sorted(signatures, key=len)}
+def _log_what_was_done(
+    found: Found, rule: DecisionRule, settings: SignatureSettings, annotations: pd.DataFrame
+) -> None:
+    target = rule.target
+    if target and (shortage := too_few_to_set(target, rule.locks[0].n_subjects)):
+        log.warning("%s", shortage)
+    if target and not found.is_aimed and found.ranked[0].data_type == "points":
+        log.info(
+            "There are too few subjects to choose so many features for %s. The card is the one that is best "
+            "over the whole curve, and its threshold is set for that point.",
+            target,
+        )
+    unpriced = annotations.index[annotations["cost"].isna() & ~annotations["forbid"]]
+    if settings.budget is not None and len(unpriced):
+        log.warning("These have no cost, so the budget takes them as free: %s", listed(unpriced))
 
 
 def _in_order_of_content(table: ScaledTable, design: Design[Outcome]) -> tuple[ScaledTable, Design[Outcome]]:

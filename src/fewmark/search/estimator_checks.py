@@ -3,7 +3,8 @@
 import logging
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from numbers import Real
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,7 @@ from fewmark.search.genetic import Genetic
 from fewmark.search.strategy import Strategy
 from fewmark.settings.declare import validated, values_of
 from fewmark.settings.signature import JurySettings, SignatureSettings, check_signature_settings
+from fewmark.settings.targets import Rate
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +39,9 @@ STRATEGIES: dict[str, type[Strategy]] = {"auto": Auto, "genetic": Genetic, "beam
 
 def checked_search(settings: object, search: object, jury: object = None) -> Searcher:
     """From whatever holds the settings of the signature and of any jury, and a strategy or its name."""
-    checked = validated(SignatureSettings, **values_of(SignatureSettings, settings))
+    values = values_of(SignatureSettings, settings)
+    values |= {rate: [values[rate]] for rate in get_args(Rate) if isinstance(values[rate], Real)}
+    checked = validated(SignatureSettings, **values)
     check_signature_settings(checked)
     strategy = STRATEGIES[search]() if isinstance(search, str) else search
     if not isinstance(strategy, Strategy):

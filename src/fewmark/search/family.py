@@ -32,7 +32,10 @@ class Family(tuple[Signature, ...]):
         members: dict[object, Signature] = {}
         for signature in signatures:
             if (signature.fit or 0.0) >= best - (share - low) and len(members) < settings.family_size:
-                terms = frozenset(signature.coefficients.items())
+                terms = frozenset(
+                    (name, coefficient, signature.transforms.get(name))
+                    for name, coefficient in signature.coefficients.items()
+                )
                 members.setdefault((signature.language == "ratio", signature.data_type, terms), signature)
         return cls(members.values())
 

@@ -7,7 +7,7 @@ from fewmark.cohort.units import refuse_negative
 from fewmark.errors import FewmarkError
 from fewmark.search.strategy import Strategy
 from fewmark.settings.signature import DataType, Language, SignatureSettings
-from fewmark.signature.population import Niche
+from fewmark.signature.population import POINTS, Niche
 
 
 def choose_niches(table: Table, settings: SignatureSettings, strategy: Strategy) -> list[Niche]:
@@ -23,8 +23,13 @@ def choose_niches(table: Table, settings: SignatureSettings, strategy: Strategy)
         Niche(language, data_type)
         for data_type in get_args(DataType)
         for language in get_args(Language)
-        if language in languages and data_type in data_types and (language, data_type) != ("ratio", "zscore")
+        if language in languages and data_type in data_types
     ]
+    niches = [niche for niche in niches if niche.data_type != "points" and niche != ("ratio", "zscore")]
+    if "points" in data_types and not (strategy.makes_cards and "ter" in languages):
+        raise FewmarkError("A points card needs the search auto, and the language ter")
+    if "points" in data_types or (strategy.makes_cards and not (settings.languages or settings.data_types)):
+        return [POINTS, *niches]
     if not niches:
         raise FewmarkError(
             "A ratio of z-scores is not defined, as they can be negative; choose another data type"

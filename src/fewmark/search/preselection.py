@@ -1,20 +1,23 @@
 """Which features a search may use, best first. It sees training rows only."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from fewmark.cohort.fill import fill_values, filled, without_gaps
+from fewmark.cohort.profile import Profile
 from fewmark.cohort.scale import Scale
 from fewmark.cohort.splits import Strata
 from fewmark.cohort.table import Table
 from fewmark.errors import FewmarkError, listed
-from fewmark.metrics.estimate import Flags, Floats
+from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.metrics.ranktest import benjamini_hochberg
 from fewmark.outcomes.protocols import Objective
+from fewmark.search.limits import affordable
 from fewmark.search.workers import Workers
 from fewmark.settings.signature import SignatureSettings
 
@@ -30,11 +33,31 @@ class Candidates:
     given: Floats  # (samples, features), with the gaps
     fills: Floats
     directions: NDArray[np.int32]
-    false_discovery_rates: Floats
-    costs: Floats
+    costs: Floats  # NaN where there is none
+    penalties: Floats
     priors: Floats
     n_required: int
+    n_tested: int  # the features that were looked at to find these
     statistics: pd.DataFrame  # every feature that passed, with its direction and significance
+
+    def take(self, features: Positions) -> Self:
+        """`features` must start with the required ones."""
+        return replace(
+            self,
+            names=[self.names[feature] for feature in features],
+            values=self.values[features],
+            given=self.given[:, features],
+            fills=self.fills[features],
+            directions=self.directions[features],
+            costs=self.costs[features],
+            penalties=self.penalties[features],
+            priors=self.priors[features],
+        )
+
+    def profiles(self, features: Collection[int], scale: Scale) -> dict[str, Profile]:
+        used = sorted(features)
+        names = [self.names[feature] for feature in used]
+        return scale.profiles_of(names, self.given[:, used], self.fills[used])
 
 
 def preselect(
@@ -55,6 +78,8 @@ def preselect(
     width = max(_CELLS_PER_BLOCK // len(table), 1)
     is_required = annotations["require"].to_numpy()
     is_allowed = ~annotations["forbid"].to_numpy() & (annotations["prior_weight"].to_numpy() > 0)
+    if settings.budget is not None:
+        is_allowed &= affordable(annotations, settings.budget)
     # These stay NaN for a feature that is filtered out.
     direction, strength, p_value = np.full((3, table.shape[1]), np.nan)
     is_scarce = np.zeros(table.shape[1], dtype=bool)
@@ -77,6 +102,7 @@ def preselect(
                 direction[columns] = np.where(effect < 0, -1, 1)
 
     workers.spread(screen, table.shape[1], width)
+    n_tested = int(np.count_nonzero(~np.isnan(p_value)))
     is_dropped = is_scarce & ~_stand_out(p_value, is_scarce)
     direction[is_dropped] = strength[is_dropped] = p_value[is_dropped] = np.nan
     if (constant := is_required & np.isnan(strength)).any():
@@ -94,10 +120,11 @@ def preselect(
         given=given,
         fills=fills,
         directions=direction[kept].astype(np.int32),
-        false_discovery_rates=benjamini_hochberg(p_value)[kept],
-        costs=annotations["penalty"].to_numpy()[kept],
+        costs=annotations["cost"].to_numpy()[kept],
+        penalties=annotations["penalty"].to_numpy()[kept],
         priors=annotations["prior_weight"].to_numpy()[kept],
         n_required=int(is_required.sum()),
+        n_tested=n_tested,
         statistics=pd.DataFrame(
             {"direction": direction[ranked].astype(int), "significance": significance[ranked]},
             index=table.features[ranked],

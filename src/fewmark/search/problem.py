@@ -10,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewmark.cohort.profile import Profile
-from fewmark.cohort.scale import Scale
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.estimate import Floats, Positions
-from fewmark.outcomes.protocols import FIT, Objective
+from fewmark.outcomes.protocols import FIT
 from fewmark.search import _operators as operators
-from fewmark.search.preselection import Candidates
-from fewmark.search.workers import Workers
+from fewmark.search.inquiry import Found, Inquiry
+from fewmark.search.sizes import shown_sizes
 from fewmark.settings.signature import Language, SignatureSettings
 from fewmark.signature import Signature
 from fewmark.signature._score_kernels import NicheTables
@@ -38,24 +37,15 @@ class Choice(NamedTuple):
 class Problem:
     """Strategies make models and call `score`. Of the outcome they know only `objective`."""
 
-    def __init__(
-        self,
-        candidates: Candidates,
-        objective: Objective,
-        subjects: Positions,
-        niches: Sequence[Niche],
-        settings: SignatureSettings,
-        seed: int,
-        workers: Workers,
-    ) -> None:
-        self.candidates = candidates
-        self.objective = objective
-        self.subjects = subjects
+    def __init__(self, inquiry: Inquiry, niches: Sequence[Niche]) -> None:
+        self.inquiry = inquiry
+        self.candidates = candidates = inquiry.candidates
+        self.objective = objective = inquiry.objective
+        self.settings = settings = inquiry.settings
+        self.workers = inquiry.workers
         self.niches = niches
-        self.settings = settings
-        self.workers = workers
-        self.rng = np.random.default_rng(seed)
-        self.space = _space(candidates, niches, settings)
+        self.rng = np.random.default_rng(inquiry.seed)
+        self.space = _space(inquiry, niches)
         self.transforms = {
             data_type: learn_transforms(
                 data_type, candidates.values, objective.contrast(), settings.datatype_epsilon
@@ -63,7 +53,7 @@ class Problem:
             for data_type in dict.fromkeys(niche.data_type for niche in niches)
         }
         self.tables = self._tables()
-        self.fitness = objective.fitness(seed)
+        self.fitness = objective.fitness(inquiry.seed)
         self.n_evaluated = self.n_terms_evaluated = 0
         self.best = self.new_population(0)
         self._next_progress = monotonic() + _SECONDS_BETWEEN_PROGRESS
@@ -110,15 +100,33 @@ class Problem:
         best = self.best
         return Choice(best[: self.settings.family_size], best[np.unique(best.sizes, return_index=True)[1]])
 
-    def signatures(self, population: Population, scale: Scale) -> list[Signature]:
-        """These models in full, with thresholds, for tables like the one that `scale` was learned on."""
+    def found(self, choice: Choice) -> Found:
+        if not len(choice.ranked):
+            is_ratio = all(niche.language == "ratio" for niche in self.niches)
+            cause = (
+                "a ratio needs two features" if is_ratio else "try a larger search or a lower min_features"
+            )
+            raise FewmarkError(f"No signature was found with these settings: {cause}")
+        sizes = choice.by_size.sizes
+        shown = np.union1d(shown_sizes(sizes), np.flatnonzero(sizes == choice.ranked.sizes[0]))
+        by_size = sorted(self.signatures(choice.by_size[shown]), key=len)
+        return Found(
+            ranked=self.signatures(choice.ranked),
+            by_size={len(signature): signature for signature in by_size},
+            n_evaluated=self.n_evaluated,
+            n_terms_evaluated=self.n_terms_evaluated,
+        )
+
+    def signatures(self, population: Population) -> list[Signature]:
+        """These models in full, with thresholds."""
         population = population.in_lowest_terms()
         results = self._outputs(population, np.arange(len(population)), in_full=True)
-        profiles = self._profiles(population, scale)
+        used = {
+            int(feature) for row in range(len(population)) for feature in unpack(population.model(row))[0]
+        }
+        profiles = self.candidates.profiles(used, self.inquiry.scale)
         return [
-            self._signature(
-                population.model(row), self.niches[population.niches[row]], result, scale, profiles
-            )
+            self._signature(population.model(row), self.niches[population.niches[row]], result, profiles)
             for row, result in enumerate(results.tolist())
         ]
 
@@ -131,15 +139,7 @@ class Problem:
                 f"Every feature is constant under {listed(self.transforms)}; "
                 "change data_types or datatype_epsilon"
             )
-        costs = self.settings.feature_penalty * self.candidates.costs
-        return NicheTables(
-            values=values,
-            data_type=np.array([list(self.transforms).index(niche.data_type) for niche in self.niches]),
-            is_ratio=np.array([niche.language == "ratio" for niche in self.niches]),
-            epsilon=float(self.settings.datatype_epsilon),
-            k_penalty=float(self.settings.k_penalty),
-            feature_costs=costs if costs.any() else costs[:0],
-        )
+        return niche_tables(values, self.niches, self.candidates.penalties, self.settings)
 
     def _outputs(self, population: Population, rows: Positions, *, in_full: bool) -> Floats:
         outputs = np.empty((len(rows), self.fitness.n_outputs))
@@ -178,21 +178,11 @@ class Problem:
         keep[np.unique(population.sizes[ranked], return_index=True)[1]] = True
         return ranked[keep]
 
-    def _profiles(self, population: Population, scale: Scale) -> dict[str, Profile]:
-        """Of the features that these models use."""
-        used = sorted(
-            {int(feature) for row in range(len(population)) for feature in unpack(population.model(row))[0]}
-        )
-        candidates = self.candidates
-        names = [candidates.names[feature] for feature in used]
-        return scale.profiles_of(names, candidates.given[:, used], candidates.fills[used])
-
     def _signature(
         self,
         genes: NDArray[np.int32],
         niche: Niche,
         outputs: list[float],
-        scale: Scale,
         profiles: dict[str, Profile],
     ) -> Signature:
         features, coefficients = (array.tolist() for array in unpack(genes))
@@ -205,7 +195,7 @@ class Problem:
             data_type=niche.data_type,
             epsilon=self.settings.datatype_epsilon,
             transforms={name: self.transforms[niche.data_type][feature] for name, feature in learned.items()},
-            scale=scale.with_profiles({name: profiles[name] for name in named}),
+            scale=self.inquiry.scale.with_profiles({name: profiles[name] for name in named}),
             training=training,
             **vars(rule),
         )
@@ -237,20 +227,27 @@ def weighted_draws(weights: Floats) -> NDArray[np.int32]:
     return np.repeat(np.arange(len(weights), dtype=np.int32), repeats)
 
 
-def _space(candidates: Candidates, niches: Sequence[Niche], settings: SignatureSettings) -> operators.Space:
-    min_size = max(settings.min_features, candidates.n_required)
-    max_size = min(settings.max_features, len(candidates.names))
-    if candidates.n_required > settings.max_features:
-        raise FewmarkError(
-            f"{candidates.n_required} features are required, but max_features is {settings.max_features}"
-        )
-    if min_size > max_size:
-        raise FewmarkError(f"min_features is {min_size}, but only {max_size} features pass the preselection")
+def niche_tables(
+    values: Floats, niches: Sequence[Niche], penalties: Floats, settings: SignatureSettings
+) -> NicheTables:
+    """`values` is (data types, features, rows), with the data types in the order that `niches` has them."""
+    data_types = list(dict.fromkeys(niche.data_type for niche in niches))
+    penalties = settings.feature_penalty * penalties
+    return NicheTables(
+        values=values,
+        data_type=np.array([data_types.index(niche.data_type) for niche in niches]),
+        is_ratio=np.array([niche.language == "ratio" for niche in niches]),
+        epsilon=float(settings.datatype_epsilon),
+        k_penalty=float(settings.k_penalty),
+        feature_costs=penalties if penalties.any() else penalties[:0],
+    )
+
+
+def _space(inquiry: Inquiry, niches: Sequence[Niche]) -> operators.Space:
+    candidates = inquiry.candidates
     for_cases = candidates.priors * np.where(candidates.directions > 0, 1, 0.1)
     return operators.Space(
-        min_size=min_size,
-        max_size=max_size,
-        n_required=candidates.n_required,
+        **inquiry.limits._asdict(),
         niche_language=np.array([get_args(Language).index(niche.language) for niche in niches]),
         directions=candidates.directions,
         draws=np.array([weighted_draws(candidates.priors), weighted_draws(for_cases)]),

@@ -1,6 +1,8 @@
 """What the search strategies share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -8,9 +10,10 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from fewmark.search import _operators as operators
+from fewmark.search.inquiry import Found, Inquiry
 from fewmark.search.problem import Choice, Problem, Seen
 from fewmark.settings.signature import DataType
-from fewmark.signature.population import Population, pack
+from fewmark.signature.population import Niche, Population, pack
 
 NO_MUTATION = -1.0
 
@@ -21,6 +24,18 @@ class Strategy(BaseEstimator, ABC):
     """A way to find signatures. It holds settings only; a `Problem` holds the state of a search."""
 
     declaration: ClassVar[type]
+
+    makes_cards: ClassVar[bool] = False
+
+    def find(self, inquiry: Inquiry, niches: Sequence[Niche], *, with_rivals: bool) -> Found:
+        """After Ctrl-C it gives the best so far, marked as interrupted."""
+        problem = Problem(inquiry, niches)
+        try:
+            return problem.found(self.search(problem))
+        except KeyboardInterrupt:
+            if not len(problem.best):
+                raise
+            return replace(problem.found(problem.fittest()), is_interrupted=True)
 
     @abstractmethod
     def search(self, problem: Problem) -> Choice:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from annotated_types import Ge, Gt, Le, Lt, MinLen
+from annotated_types import Ge, Gt, Le, Lt
 
 from fewmark.settings.declare import Count, FoldCount, OpenShare, PositiveCount, setting
 
@@ -19,9 +19,6 @@ class EvaluationSettings:
     )
     folds: FoldCount = setting(5, "Cross-validation folds; fewer where the smaller class requires it.")
     holdout: Annotated[float, Ge(0), Lt(1)] = setting(0.2, "Share of subjects held out; 0 for none.")
-    specificity: Annotated[tuple[Annotated[float, Gt(0), Le(1)], ...], MinLen(1)] = setting(
-        (0.95, 0.99), "Specificity to lock a threshold at. May be repeated; the first is the headline."
-    )
     prevalence: OpenShare | None = setting(None, "Prevalence to give PPV, NPV and net benefit at.")
     selection: SelectionMethod = setting(
         "none", "Feature selection inside each fold, for every model but the signature and the jury."

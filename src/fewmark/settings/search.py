@@ -10,7 +10,7 @@ from fewmark.settings.declare import Positive, PositiveCount, Share, setting
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class AutoSettings:
-    runs: PositiveCount = setting(300, "Auto: boosting runs that are averaged.", flag="auto_runs")
+    runs: PositiveCount = setting(200, "Auto: boosting runs that are averaged.", flag="auto_runs")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

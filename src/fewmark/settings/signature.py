@@ -18,12 +18,13 @@ from fewmark.settings.declare import (
 )
 
 Language = Literal["bin", "ter", "ratio", "pow2"]
-DataType = Literal["raw", "prev", "log", "zscore", "rank", "cut"]
+DataType = Literal["points", "raw", "prev", "log", "zscore", "rank", "cut"]
 FitMetric = Literal["auc", "sensitivity", "specificity", "g_mean", "mcc", "f1_score"]
 Preselection = Literal["wilcoxon", "studentt", "bayesian_fisher"]
 Normalize = Literal["auto", "total", "none"]
 Missing = Literal["auto", "absent", "low", "unknown"]
 BinomialInterval = Literal["wilson", "wald", "wald_continuity", "agresti_coull", "clopper_pearson"]
+Targets = Annotated[tuple[Annotated[float, Gt(0), Le(1)], ...], MinLen(1)]
 
 SEARCHES = ("auto", "genetic", "beam", "anneal")
 FEWEST_REPLICATES = 100
@@ -35,11 +36,21 @@ class SignatureSettings:
     max_features: PositiveCount = setting(20, "Most features in the signature.")
     min_features: PositiveCount = setting(1, "Fewest features in the signature.")
     languages: Annotated[tuple[Language, ...], MinLen(1)] | None = setting(
-        None, "Languages to search: bin, ter, ratio, pow2. By default those that suit the data."
+        None, "Languages to search in place of a points card: bin, ter, ratio, pow2."
     )
     data_types: Annotated[tuple[DataType, ...], MinLen(1)] | None = setting(
-        None, "Data types to search: raw, prev, log, zscore, rank, cut. By default those that suit the data."
+        None,
+        "Data types to search: points, raw, prev, log, zscore, rank, cut. By default a points card, or for "
+        "the other searches those that suit the data.",
     )
+    specificity: Targets | None = setting(
+        None,
+        "Specificity to lock a threshold at. May be repeated. The first is the delivered rule, which the "
+        "search aims at. By default the rule is Youden's, and 0.95 and 0.99 are locked beside it. With a "
+        "stored signature, it picks one of the locked thresholds.",
+    )
+    sensitivity: Targets | None = setting(None, "Sensitivity to lock a threshold at, in the same way.")
+    budget: Positive | None = setting(None, "Most total cost of the panel, from feature_annotations.")
     datatype_epsilon: Positive = setting(1e-5, "The ε of prev, log and ratio.")
     normalize: Normalize = setting(
         "auto", "auto: abundance tables become fractions. total: divide by each sample's total. none: as is."
@@ -57,9 +68,11 @@ class SignatureSettings:
     bias_penalty: Weight = setting(0.0, "Penalty on a sensitivity or specificity under 0.5.")
     overfit_penalty: Weight = setting(0.0, "Penalty on the mean train-validation gap over inner folds.")
     overfit_folds: FoldCount = setting(5, "Inner folds of overfit_penalty.")
-    feature_penalty: Weight = setting(1.0, "Weight of the per-feature costs in feature_annotations.")
+    feature_penalty: Weight = setting(
+        1.0, "Weight of the mean penalty of the features. It cannot price a panel; budget does."
+    )
     feature_annotations: Any = setting(
-        None, "Table with a row per feature and any of: penalty, prior_weight, require, forbid, group."
+        None, "Table with a row per feature and any of: cost, penalty, prior_weight, require, forbid, group."
     )
     threshold_ci_n_bootstrap: Count = setting(0, "Replicates of the threshold interval; 0 for none.")
     threshold_ci_alpha: OpenShare = setting(0.05, "One minus the level of the threshold interval.")
@@ -77,7 +90,9 @@ class SignatureSettings:
     max_adjusted_p: Share = setting(1.0, "Benjamini-Hochberg cut-off of the preselection; 1 for none.")
     min_log_bayes_factor: Weight = setting(0.0, "Cut-off of bayesian_fisher, as |log10|; 0 for none.")
     max_features_per_class: Count = setting(0, "Most features kept for each class; 0 for no limit.")
-    calibration_folds: Count = setting(3, "Extra searches that calibrate the probabilities; 0 skips them.")
+    calibration_folds: Count = setting(
+        3, "Extra searches that calibrate the risks and lock the thresholds; 0 skips them."
+    )
     family_size: PositiveCount = setting(100, "Most models in the family of best models.")
     family_alpha: OpenShare = setting(0.05, "One minus the level of the interval that bounds the family.")
     family_interval: BinomialInterval = setting("wilson", "Binomial interval that bounds the family.")
@@ -104,6 +119,8 @@ def check_signature_settings(settings: SignatureSettings) -> None:
         raise FewmarkError(
             f"min_features ({settings.min_features}) is above max_features ({settings.max_features})"
         )
+    if settings.specificity and settings.sensitivity:
+        raise FewmarkError("Give specificity or sensitivity, not both: a test has one delivered rule")
     if settings.calibration_folds == 1:
         raise FewmarkError("calibration_folds should be 0, or 2 or more; got 1")
     if 0 < settings.threshold_ci_n_bootstrap < FEWEST_REPLICATES:

@@ -31,13 +31,17 @@ def fields_of(group: type) -> Options:
 
 _LABELS = ("positive", "negative", "unlabelled")
 _SEARCH = ("signature", "auto", "genetic", "beam", "anneal")
-_METRICS = ("folds", "specificity", "prevalence", "seed", "report")
+_METRICS = ("folds", "specificity", "sensitivity", "prevalence", "seed", "report")
 _FOR_EVALUATION = ("healthy", "subgroup", "leave_out", "covariates")
 
 RUN = options_of(*GROUPS)
 FIT = options_of("inputs", *_SEARCH, "seed", "jobs", without=_FOR_EVALUATION)
 PREDICT = options_of(
-    "inputs", "normalize", without=(*_FOR_EVALUATION, "split", "test_features", "test_samples")
+    "inputs",
+    "normalize",
+    "specificity",
+    "sensitivity",
+    without=(*_FOR_EVALUATION, "split", "test_features", "test_samples"),
 )
 SCORE = options_of("inputs", *_METRICS, without=("covariates", "leave_out", "rank", "feature_names"))
 INSPECT = options_of("inputs", "normalize", "missing")

@@ -1,6 +1,6 @@
 """The strictly increasing map from a score to a probability."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -47,11 +47,17 @@ class Calibration:
         return soft_logistic(self.intercept + self.slope * self.scale(scores))
 
 
+class InnerFit(NamedTuple):
+    is_training: Flags
+    scores: Floats  # of every row
+
+
 class Unseen(NamedTuple):
     """Each row's score, on the common scale, from a fit that left it out."""
 
     scores: Floats
     is_complete: bool  # else some fit found nothing, and its rows stand at the centre of the scale
+    fits: Sequence[InnerFit] = ()
 
 
 def unseen_scores(
@@ -62,15 +68,14 @@ def unseen_scores(
         return None
     folds = design.folds(n_folds, seed)
     unseen = np.zeros(len(folds))
-    is_complete = True
+    fits = []
     for fold in range(folds.max() + 1):
         is_training = folds != fold
         scores = score_all(is_training, fold)
-        if scores is None:
-            is_complete = False
-        else:
+        if scores is not None:
+            fits.append(InnerFit(is_training, scores))
             unseen[~is_training] = ScoreScale.of(scores[is_training])(scores[~is_training])
-    return Unseen(unseen, is_complete) if unseen.any() else None
+    return Unseen(unseen, len(fits) > int(folds.max()), fits) if unseen.any() else None
 
 
 def soft_logistic(logits: Floats) -> Floats:

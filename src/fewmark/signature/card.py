@@ -1,179 +1,168 @@
-"""A signature in words: its formula and its points card."""
+"""A signature in words: what its card says. `card_text` lays that out."""
 
-from dataclasses import dataclass
-from html import escape
-from itertools import pairwise
+from math import ceil, floor
 
 import numpy as np
 
-from fewmark.cohort.scale import Scale
+from fewmark.metrics.operating import too_few_to_set
 from fewmark.signature.calibration import Calibration
-from fewmark.signature.formula import Formula, times
-from fewmark.signature.rule import DecisionRule
-from fewmark.signature.transforms import Cut, Rank, exactly
+from fewmark.signature.card_text import Card, Entry, Step
+from fewmark.signature.formula import times
+from fewmark.signature.parts import SignatureParts
+from fewmark.signature.transforms import Cut, Points, Rank, exactly, in_decimals
 
 _CAVEATS = {
-    True: "Probabilities hold at the share of cases in the training rows.",
-    False: "These probabilities were not calibrated on unseen rows; use them only to order samples.",
+    True: "Risks hold at the share of cases in the training rows.",
+    False: "These risks were not calibrated on unseen rows; use them only to order samples.",
 }
 
 
-@dataclass(frozen=True)
-class Step:
-    """The points that a feature gives when its value is as `condition` says."""
-
-    condition: str
-    points: str
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One feature. `side` is "numerator" or "denominator" in a ratio, and empty otherwise."""
-
-    feature: str
-    coefficient: int
-    side: str
-    steps: tuple[Step, ...]
-    if_missing: str | None
-    limits: tuple[float, float] | None = None  # a value beyond these gives no call
-
-
-@dataclass(frozen=True)
-class Card:
-    measure: str
-    entries: tuple[Entry, ...]
-    total: str
-    decision: str
-    probabilities: tuple[tuple[float, float], ...]  # score, probability
-    caveat: str
-
-    def __str__(self) -> str:
-        lines = [self.measure]
-        for entry in self.entries:
-            lines += ["", _heading(entry), *(f"    {step.condition}: {step.points}" for step in entry.steps)]
-        lines += ["", self.total, self.decision]
-        lines += [f"    score {score:g}: probability {chance:.2f}" for score, chance in self.probabilities]
-        return "\n".join([*lines, self.caveat]).strip()
-
-    def to_html(self) -> str:
-        features = [
-            (_heading(e), "; ".join(f"{s.condition}: {s.points}" for s in e.steps)) for e in self.entries
-        ]
-        chances = [(f"{score:g}", f"{chance:.2f}") for score, chance in self.probabilities]
-        return (
-            f"<p>{escape(self.measure)}</p>{_html_table(('Feature', 'Points'), features)}"
-            f"<p>{escape(self.total)} {escape(self.decision)}</p>"
-            f"{_html_table(('Score', 'Probability'), chances)}<p>{escape(self.caveat)}</p>"
-        )
-
-    _repr_html_ = to_html
-
-
-def summary(formula: Formula, rule: DecisionRule, scale: Scale, calibration: Calibration | None) -> str:
+def summary(signature: SignatureParts) -> str:
     """The formula, what is needed to work it out, and the threshold."""
-    lines = [f"score = {formula.formula()}"]
-    if scale.is_abundance:
+    lines = [f"score = {signature.formula()}"]
+    if signature.scale.is_abundance:
         lines.append("Each value is a fraction of the whole sample.")
-    if formula.data_type == "rank":
-        lines.append("rank() is the training percentile, as listed on the points card.")
-    return "\n".join([*lines, _decision(formula, rule, calibration)]).strip()
+    if signature.data_type == "rank":
+        lines.append("A percentile is that among the training samples, as listed on the points card.")
+    return "\n".join(filter(None, [*lines, _decision(signature), _cost(signature)]))
 
 
-def points_card(formula: Formula, rule: DecisionRule, scale: Scale, calibration: Calibration | None) -> Card:
-    unit = "as a fraction of the sample" if scale.is_abundance else "in the units of the training table"
+def card_of(signature: SignatureParts) -> Card:
     total = "The score is the sum of the points."
-    if formula.language == "ratio":
-        total = f"The score is numerator points / (denominator points + {exactly(formula.epsilon)})."
+    if signature.language == "ratio":
+        total = f"The score is numerator points / (denominator points + {exactly(signature.epsilon)})."
+    calibration = signature.calibration
     return Card(
-        measure=f"Measure each feature {unit}; x is its value.",
-        entries=tuple(_entry(formula, scale, *item) for item in formula.heaviest_first()),
+        unit=_unit(signature),
+        entries=tuple(_entry(signature, name) for name, _ in signature.heaviest_first()),
         total=total,
-        decision=_decision(formula, rule, calibration),
-        probabilities=_probabilities(formula, scale, calibration) if calibration else (),
+        decision=_decision(signature),
+        probabilities=_probabilities(signature, calibration) if calibration else (),
         caveat=_CAVEATS[calibration.validated] if calibration else "",
+        cost=_cost(signature),
     )
 
 
-def _entry(formula: Formula, scale: Scale, name: str, coefficient: int) -> Entry:
+def _unit(signature: SignatureParts) -> str:
+    if not signature.scale.is_abundance:
+        return "units of the training table"
+    if not signature.is_in_percent:
+        return "fraction of the sample"
+    return "% of the sample" if signature.scale.unit == "percentages" else "% of the sample's total"
+
+
+def _entry(signature: SignatureParts, name: str) -> Entry:
     side = ""
-    if formula.language == "ratio":
-        side = "numerator" if coefficient > 0 else "denominator"
-    profile = scale.profiles.get(name)
-    steps = _steps(formula, name, 1 if side else coefficient)
-    if profile is None:
-        return Entry(name, coefficient, side, steps, None)
-    return Entry(name, coefficient, side, steps, f"{profile.fill:.8g}", profile.limits)
-
-
-def _steps(formula: Formula, name: str, weight: int) -> tuple[Step, ...]:
-    transform = formula.transform_of(name)
-    if isinstance(transform, Cut):
-        transform = Rank((transform.point,), (0, 1))
-    if not isinstance(transform, Rank):
-        return (Step("any x", times(weight, transform.term("x"))),)
-    edges = [exactly(edge) for edge in transform.edges]
-    between = [f"{low} < x ≤ {high}" for low, high in pairwise(edges)]
-    conditions = [f"x ≤ {edges[0]}", *between, f"x > {edges[-1]}"]
-    return tuple(
-        Step(text, str(weight * p)) for text, p in zip(conditions, transform.percentiles, strict=True)
+    if signature.language == "ratio":
+        side = "numerator" if signature.coefficients[name] > 0 else "denominator"
+    profile = signature.scale.profiles.get(name)
+    steps = _steps(signature, name, 1 if side else signature.coefficients[name])
+    if_blank = f"x = {profile.fill:.8g}" if profile else ""
+    transform = signature.transform_of(name)
+    if profile and isinstance(transform, Points):
+        if_blank = steps[int(np.searchsorted(transform.edges, profile.fill))].points
+    return Entry(
+        feature=name,
+        weight=signature.weight_of(name),
+        side=side,
+        steps=steps,
+        if_blank=if_blank,
+        limits=profile.limits if profile else None,
+        evidence=signature.evidence.get(name),
+        cost=signature.costs.get(name),
     )
 
 
-def _decision(formula: Formula, rule: DecisionRule, calibration: Calibration | None) -> str:
-    if rule.threshold is None:
+def _steps(signature: SignatureParts, name: str, weight: int) -> tuple[Step, ...]:
+    transform = signature.transform_of(name)
+    if isinstance(transform, Cut):
+        transform = Points((transform.point,), (1,))
+    if not isinstance(transform, Rank | Points):
+        return (Step("any x", times(weight, transform.term("x"))),)
+    levels = transform.percentiles if isinstance(transform, Rank) else (0, *transform.points)
+    edges = [in_decimals(edge, as_percent=signature.is_in_percent) for edge in transform.edges]
+    lowest = "absent" if signature.scale.is_abundance and transform.edges[0] == 0 else f"≤ {edges[0]}"
+    conditions = [lowest, *(f"> {edge}" for edge in edges)]
+    points = [f"{weight * level:+d}" if level else "0" for level in levels]
+    return tuple(map(Step, conditions, points))
+
+
+def _decision(signature: SignatureParts) -> str:
+    if signature.threshold is None:
         return ""
+    words = _call(signature, signature.threshold)
+    if signature.target is None:
+        return words
+    words += f" This rule is locked at {signature.target}."
+    n_subjects = next((lock.n_subjects for lock in signature.locks if lock.target == signature.target), 0)
+    return " ".join(filter(None, [words, too_few_to_set(signature.target, n_subjects)]))
+
+
+def _call(signature: SignatureParts, threshold: float) -> str:
     control, case = (
         word if name.casefold() == word else f"{word} ({name})"
-        for word, name in zip(("control", "case"), rule.class_names, strict=True)
+        for word, name in zip(("control", "case"), signature.class_names, strict=True)
     )
+    if signature.data_type == "points":
+        words = f"Call a {case} at {ceil(threshold)} or more, else a {control}."
+        if signature.interval and ceil(signature.interval[0]) <= floor(signature.interval[1]):
+            words += f" Undecided from {ceil(signature.interval[0])} to {floor(signature.interval[1])}."
+        return words
     # Scores far from 0 for their spread, and ratios, which differ by ε, need more digits to keep the calls.
+    calibration = signature.calibration
     is_far = calibration and abs(calibration.scale.center) > 100 * calibration.scale.spread
-    digits = 15 if is_far or formula.language == "ratio" else 8
-    words = f"Call a {case} when the score is ≥ {rule.threshold:.{digits}g}, else a {control}."
-    if rule.interval:
-        words += f" Undecided from {rule.interval[0]:.{digits}g} to {rule.interval[1]:.{digits}g}."
+    digits = 15 if is_far or signature.language == "ratio" else 8
+    words = f"Call a {case} when the score is ≥ {threshold:.{digits}g}, else a {control}."
+    if signature.interval:
+        words += f" Undecided from {signature.interval[0]:.{digits}g} to {signature.interval[1]:.{digits}g}."
     return words
 
 
-def _probabilities(
-    formula: Formula, scale: Scale, calibration: Calibration
-) -> tuple[tuple[float, float], ...]:
+def _cost(signature: SignatureParts) -> str:
+    if signature.total_cost is None:
+        return ""
+    words = f"The panel's total cost is {in_decimals(signature.total_cost)}"
+    if n_unpriced := len(signature) - len(signature.costs):
+        return f"{words}, without the {n_unpriced} of its features that have no cost."
+    return f"{words}."
+
+
+def _probabilities(signature: SignatureParts, calibration: Calibration) -> tuple[tuple[float, float], ...]:
     """Round scores across the training range, with their probabilities."""
     spread = calibration.scale.spread
     scores = calibration.scale.center + spread * np.linspace(-2, 2, 9)
-    counts_points = formula.language != "ratio" and formula.data_type in ("prev", "cut", "rank")
-    digits = 0 if counts_points else 1 - int(np.floor(np.log10(spread)))
+    is_whole = signature.language != "ratio" and signature.data_type in ("points", "prev", "cut", "rank")
+    digits = 0 if is_whole else 1 - int(np.floor(np.log10(spread)))
     scores = np.unique(np.round(scores, digits)) + 0.0
-    lowest, highest = _attainable(formula, scale)
+    lowest, highest = _attainable(signature)
     scores = scores[(lowest <= scores) & (scores <= highest)]
+    if signature.data_type == "points":
+        scores = _whole_scores(calibration, int(lowest), int(highest))
     return tuple(zip(scores.tolist(), calibration(scores).tolist(), strict=True))
 
 
-def _attainable(formula: Formula, scale: Scale) -> tuple[float, float]:
+def _whole_scores(calibration: Calibration, lowest: int, highest: int) -> np.ndarray:
+    """About a dozen, in equal steps, over all that the card can give or that is at all common."""
+    reach = 3 * calibration.scale.spread
+    if highest - lowest > 24:
+        lowest = max(lowest, floor(calibration.scale.center - reach))
+        highest = min(highest, ceil(calibration.scale.center + reach))
+    step = next((step for step in (1, 2, 3, 5, 10, 20) if (highest - lowest) / step <= 14), 50)
+    return np.arange(ceil(lowest / step) * step, highest + 1, step, dtype=float)
+
+
+def _attainable(signature: SignatureParts) -> tuple[float, float]:
     """Bounds on the scores that values within the training ranges can give."""
-    if formula.language == "ratio":
+    if signature.data_type == "points":
+        weights = np.array(list(signature.weights.values()))
+        return float(weights[weights < 0].sum()), float(weights[weights > 0].sum())
+    if signature.language == "ratio":
         return 0, np.inf
-    if not scale.profiles:
+    if not signature.scale.profiles:
         return -np.inf, np.inf
     ends = []
-    for name, weight in formula.coefficients.items():
-        profile = scale.profiles[name]
-        ends.append(
-            weight * formula.transform_of(name)(np.array([min(profile.low, profile.fill), profile.high]))
-        )
+    for name, weight in signature.coefficients.items():
+        profile = signature.scale.profiles[name]
+        values = np.array([min(profile.low, profile.fill), profile.high])
+        ends.append(weight * signature.transform_of(name)(values))
     return float(np.min(ends, axis=1).sum()), float(np.max(ends, axis=1).sum())
-
-
-def _heading(entry: Entry) -> str:
-    notes = [entry.side, f"if missing, x = {entry.if_missing}" if entry.if_missing else ""]
-    if entry.limits:
-        notes.append(f"no call unless {exactly(entry.limits[0])} ≤ x ≤ {exactly(entry.limits[1])}")
-    return f"{entry.feature} ({'; '.join(filter(None, notes))})" if any(notes) else entry.feature
-
-
-def _html_table(header: tuple[str, str], rows: list[tuple[str, str]]) -> str:
-    cells = "".join(
-        f'<tr><td>{escape(left)}</td><td style="text-align:left">{escape(right)}</td></tr>'
-        for left, right in rows
-    )
-    return f"<table><tr><th>{header[0]}</th><th>{header[1]}</th></tr>{cells}</table>" if rows else ""

@@ -9,9 +9,7 @@ from fewmark._version import __version__
 from fewmark.cohort.roster import decoded
 from fewmark.cohort.scale import Scale
 from fewmark.errors import FewmarkError
-from fewmark.signature.calibration import Calibration
-from fewmark.signature.formula import Formula
-from fewmark.signature.rule import DecisionRule, TrainingFit
+from fewmark.signature.parts import SignatureParts
 from fewmark.signature.transforms import LEARNED
 
 FORMAT = "fewmark signature"
@@ -19,41 +17,40 @@ FORMAT_VERSION = 2
 LARGEST_FILE_BYTES = 50_000_000
 
 
-def dump(
-    formula: Formula,
-    rule: DecisionRule,
-    scale: Scale,
-    calibration: Calibration | None,
-    training: TrainingFit | None,
-) -> dict[str, Any]:
+def dump(signature: SignatureParts) -> dict[str, Any]:
+    scale = signature.scale
     features = [
         {
             "name": name,
             "coefficient": int(coefficient),
-            "transform": formula.transforms.get(name),
+            "transform": signature.transforms.get(name),
+            "evidence": signature.evidence.get(name),
+            "cost": signature.costs.get(name),
             "profile": scale.profiles.get(name),
         }
-        for name, coefficient in formula.coefficients.items()
+        for name, coefficient in signature.coefficients.items()
     ]
     content = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "fewmark_version": __version__,
-        "formula": formula.formula(),
-        "language": formula.language,
-        "data_type": formula.data_type,
-        "epsilon": formula.epsilon,
-        "threshold": rule.threshold,
-        "interval": rule.interval,
-        "class_names": rule.class_names,
+        "formula": signature.formula(),
+        "language": signature.language,
+        "data_type": signature.data_type,
+        "epsilon": signature.epsilon,
+        "threshold": signature.threshold,
+        "interval": signature.interval,
+        "target": signature.target,
+        "locks": signature.locks,
+        "class_names": signature.class_names,
         "scale": scale.unit,
         "n_table_features": scale.n_table_features,
         "not_features": scale.not_features,
         "missing": scale.missing,
         "missing_codes": scale.codes,
         "low_total": scale.low_total,
-        "calibration": calibration,
-        "training": training,
+        "calibration": signature.calibration,
+        "training": signature.training,
         "landmarks": dict(scale.landmarks),
         "roster": scale.roster,
         "features": features,
@@ -104,9 +101,13 @@ def parse(content: Any) -> dict[str, Any]:
     ) | {
         "coefficients": {feature.name: feature.coefficient for feature in features},
         "transforms": {one.name: one.transform for one in features if isinstance(one.transform, kind)},
+        "target": stored.target,
+        "locks": stored.locks,
         "scale": scale,
         "calibration": stored.calibration,
         "training": stored.training,
+        "evidence": {one.name: one.evidence for one in features if one.evidence},
+        "costs": {one.name: one.cost for one in features if one.cost is not None},
     }
 
 

@@ -7,7 +7,15 @@ from typing import get_args
 from fewmark.errors import FewmarkError, listed
 from fewmark.settings.signature import DataType, Language
 from fewmark.signature.languages import COEFFICIENTS
-from fewmark.signature.transforms import LEARNED, Transform, exactly, fixed_transform
+from fewmark.signature.transforms import (
+    LEARNED,
+    Cut,
+    Points,
+    Transform,
+    exactly,
+    fixed_transform,
+    in_decimals,
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,8 @@ class Formula:
         if wrong := set(self.coefficients.values()) - set(COEFFICIENTS[self.language]):
             allowed_text = ", ".join(map(str, sorted(COEFFICIENTS[self.language])))
             raise FewmarkError(f"The {self.language} language has {allowed_text}; got {wrong.pop()}")
+        if self.data_type == "points" and self.language != "ter":
+            raise FewmarkError(f"A points card has the language ter; got {self.language}")
         if not 0 < self.epsilon < float("inf"):
             raise FewmarkError(f"epsilon should be above 0; got {self.epsilon}")
         unlearned = sorted(self.coefficients.keys() - self.transforms.keys())
@@ -46,22 +56,54 @@ class Formula:
             return self.transforms[feature]
         return fixed_transform(self.data_type, self.epsilon)
 
+    def weight_of(self, feature: str) -> int:
+        """Its coefficient or, on a points card, the points of its highest range."""
+        transform = self.transform_of(feature)
+        most = transform.points[-1] if isinstance(transform, Points) else 1
+        return int(self.coefficients[feature]) * most
+
+    @property
+    def weights(self) -> dict[str, int]:
+        """Each feature's `weight_of`, the heaviest first."""
+        names = sorted(self.coefficients, key=lambda name: -abs(self.weight_of(name)))
+        return {name: self.weight_of(name) for name in names}
+
     def heaviest_first(self) -> list[tuple[str, int]]:
         """The features and their coefficients, those with a plus before those with a minus."""
-        return sorted(self.coefficients.items(), key=lambda item: (item[1] < 0, -abs(item[1])))
+        names = sorted(self.weights, key=lambda name: self.coefficients[name] < 0)
+        return [(name, self.coefficients[name]) for name in names]
+
+    @property
+    def is_in_percent(self) -> bool:
+        """Whether its cut points are printed as percentages."""
+        return False
 
     def formula(self) -> str:
-        """The score as an expression. A comparison counts 1 when true; `rank` is looked up on the card."""
-        terms = [
-            (coefficient, self.transform_of(name).term(name if name.isidentifier() else f"`{name}`"))
-            for name, coefficient in self.heaviest_first()
-        ]
+        """The score on one line. It is either no valid code, or code that gives the score."""
+        terms = [(coefficient, self._term(name)) for name, coefficient in self.heaviest_first()]
+        if self.data_type == "points":
+            return " + ".join(term for _, term in terms)
         if self.language == "ratio":
             above = " + ".join(term for coefficient, term in terms if coefficient > 0) or "0"
             below = [term for coefficient, term in terms if coefficient < 0]
             return f"({above}) / ({' + '.join([*below, exactly(self.epsilon)])})"
-        signed = [f"{'+' if weight > 0 else '-'} {times(abs(weight), term)}" for weight, term in terms]
+        signed = [f"{'+' if coefficient > 0 else '-'} {term}" for coefficient, term in terms]
         return " ".join(signed).removeprefix("+ ")
+
+    def _term(self, feature: str) -> str:
+        name = feature if feature.isidentifier() else f"`{feature}`"
+        transform = self.transform_of(feature)
+        coefficient = self.coefficients[feature]
+        if isinstance(transform, Points):
+            unit = "%" if self.is_in_percent else ""
+            steps = [
+                f"> {in_decimals(edge, as_percent=self.is_in_percent)}{unit}: {coefficient * points:+d}"
+                for edge, points in zip(transform.edges, transform.points, strict=True)
+            ]
+            return f"[{name} {', '.join(steps)}]"
+        if isinstance(transform, Cut):  # even a 1 is written, as NumPy adds two bare comparisons as "or"
+            return f"{abs(coefficient)} * {transform.term(name)}"
+        return times(abs(coefficient), transform.term(name))
 
 
 def times(weight: int, term: str) -> str:

@@ -14,6 +14,9 @@ class Niche(NamedTuple):
     data_type: DataType
 
 
+POINTS = Niche("ter", "points")
+
+
 def pack(features: Any, coefficients: Any) -> NDArray[np.int32]:
     return (np.asarray(features) * 256 + np.asarray(coefficients) + 128).astype(np.int32)
 

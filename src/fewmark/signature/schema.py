@@ -1,13 +1,15 @@
 """What format 2 of signature.json may hold."""
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, StrictInt
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat, NonNegativeInt, StrictInt
 
 from fewmark.cohort.profile import Profile
 from fewmark.cohort.units import Unit
 from fewmark.settings.signature import DataType, Language, Missing
+from fewmark.settings.targets import Target
 from fewmark.signature.calibration import Calibration
-from fewmark.signature.rule import TrainingFit
-from fewmark.signature.transforms import Cut, Rank, ZScore
+from fewmark.signature.evidence import Evidence
+from fewmark.signature.rule import Lock, TrainingFit
+from fewmark.signature.transforms import Cut, Points, Rank, ZScore
 
 
 class _Finite(BaseModel):
@@ -17,7 +19,9 @@ class _Finite(BaseModel):
 class StoredFeature(_Finite):
     name: str
     coefficient: StrictInt
-    transform: ZScore | Rank | Cut | None
+    transform: Points | ZScore | Rank | Cut | None
+    evidence: Evidence | None = None
+    cost: NonNegativeFloat | None = None
     profile: Profile | None
 
 
@@ -27,6 +31,8 @@ class StoredSignature(_Finite):
     epsilon: float
     threshold: float | None
     interval: tuple[float, float] | None
+    target: Target | None = None
+    locks: tuple[Lock, ...] = ()
     class_names: tuple[str, str]
     scale: Unit
     n_table_features: NonNegativeInt

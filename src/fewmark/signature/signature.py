@@ -1,26 +1,25 @@
 """`Signature`: a fitted test. Applying one needs no search and no compiled code."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewmark._files import Place, json_by_line, read_json, write_atomically
-from fewmark.cohort.scale import Scale
 from fewmark.cohort.table import TableLike
-from fewmark.errors import FewmarkError, listed
+from fewmark.errors import FewmarkError
 from fewmark.metrics.estimate import Floats
 from fewmark.settings.signature import Normalize
 from fewmark.signature import card, file
-from fewmark.signature.calibration import Calibration
-from fewmark.signature.formula import Formula
+from fewmark.signature.card_text import Card
 from fewmark.signature.languages import combine, split_score
-from fewmark.signature.rule import UNDECIDED, DecisionRule, TrainingFit
+from fewmark.signature.parts import SignatureParts
+from fewmark.signature.rule import UNDECIDED
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Signature(DecisionRule, Formula):
+class Signature(SignatureParts):
     """A score of a few features that can be worked out by hand, and the rule that makes a call of it.
 
     Its methods take any table with samples in rows. Features are found by name, and a table on another
@@ -30,19 +29,23 @@ class Signature(DecisionRule, Formula):
     Parameters
     ----------
     coefficients : dict of str to int
-        Each feature's weight.
+        Each feature's weight or, on a points card, its direction.
     language : {'bin', 'ter', 'ratio', 'pow2'}
         Which weights are allowed, and how the terms are combined.
-    data_type : {'raw', 'prev', 'log', 'zscore', 'rank', 'cut'}
+    data_type : {'points', 'raw', 'prev', 'log', 'zscore', 'rank', 'cut'}
         What is done to each value first.
     epsilon : float
         The ε of prev, log and ratio.
     transforms : dict
-        For each feature, what zscore, rank or cut learned.
+        For each feature, what points, zscore, rank or cut learned.
     threshold : float, optional
         The lowest score that is called a case.
     interval : pair of float, optional
         The scores that are undecided.
+    target : Target, optional
+        The specificity or sensitivity that the threshold is locked at.
+    locks : tuple of Lock
+        The threshold of each locked point. `at` picks one.
     class_names : pair of str
         The labels of a control and of a case.
     scale : Scale
@@ -51,6 +54,10 @@ class Signature(DecisionRule, Formula):
         The curve from score to probability.
     training : TrainingFit, optional
         How it did on its training rows.
+    evidence : dict of str to Evidence
+        Whether each feature is supported, how often resamples chose it, and what could stand in for it.
+    costs : dict of str to float
+        The cost of each feature that has one.
 
     Examples
     --------
@@ -62,26 +69,13 @@ class Signature(DecisionRule, Formula):
     array([5., 1.])
     """
 
-    scale: Scale = field(default_factory=Scale)
-    calibration: Calibration | None = None
-    training: TrainingFit | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.scale.profiles and (unknown := self.coefficients.keys() - self.scale.profiles.keys()):
-            raise FewmarkError(f"The training profile is missing for {listed(sorted(unknown))}")
-        if self.interval and (
-            self.threshold is None or not self.interval[0] <= self.threshold <= self.interval[1]
-        ):
-            raise FewmarkError(f"The interval {self.interval} should hold the threshold {self.threshold}")
-
     def __repr__(self) -> str:
         return (
             f"Signature({dict(self.coefficients)}, language={self.language!r}, data_type={self.data_type!r})"
         )
 
     def __str__(self) -> str:
-        return card.summary(self, self, self.scale, self.calibration)
+        return str(self.card()) if self.data_type == "points" else card.summary(self)
 
     def _repr_html_(self) -> str:
         return self.card().to_html()
@@ -132,13 +126,13 @@ class Signature(DecisionRule, Formula):
         )
         return parts, float(self._combined(reference[None])[0])
 
-    def card(self) -> card.Card:
+    def card(self) -> Card:
         """What to measure, the points that it gives, and the probability of each score."""
-        return card.points_card(self, self, self.scale, self.calibration)
+        return card.card_of(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The content of signature.json."""
-        return file.dump(self, self, self.scale, self.calibration, self.training)
+        return file.dump(self)
 
     @classmethod
     def from_dict(cls, content: object) -> Self:

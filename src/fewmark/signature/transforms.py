@@ -4,6 +4,7 @@ Learned numbers are rounded when they are learned, so that the printed ones are 
 """
 
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import pairwise
 from typing import Any
 
@@ -17,11 +18,23 @@ from fewmark.settings.signature import DataType
 Values = NDArray[np.float64]
 
 RANK_STEPS = 20
+MOST_RANGES = 5
+MOST_POINTS = 9
 
 
 def exactly(number: float) -> str:
     """The shortest text that reads back as `number`."""
     return repr(float(number)).removesuffix(".0")
+
+
+def in_decimals(number: float, *, as_percent: bool = False) -> str:
+    """Exactly too, but without an exponent unless the number is very small or very large.
+
+    >>> in_decimals(0.00007), in_decimals(0.0007, as_percent=True)
+    ('0.00007', '0.07')
+    """
+    digits = Decimal(repr(float(number))).scaleb(2 if as_percent else 0).normalize()
+    return f"{digits:f}" if -8 < digits.adjusted() < 12 else f"{digits:e}"
 
 
 @dataclass(frozen=True)
@@ -88,11 +101,30 @@ class Rank:
         return np.array(self.percentiles, dtype=np.float64)[np.searchsorted(self.edges, values)]
 
     def term(self, name: str) -> str:
-        return f"rank({name})"
+        return f"percentile of {name}"  # in words, as rank(x) would be valid R with another meaning
 
 
-Transform = Raw | Log | Cut | ZScore | Rank
-LEARNED: dict[DataType, Any] = {"zscore": ZScore, "rank": Rank, "cut": Cut}
+@dataclass(frozen=True)
+class Points:
+    """A value above `edges[i]`, and not above the next, earns `points[i]`. The lowest range earns 0."""
+
+    edges: tuple[float, ...]
+    points: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.edges) == len(self.points) < MOST_RANGES:
+            raise FewmarkError(f"A feature needs 1 to {MOST_RANGES - 1} cut points, and points for each")
+        if any(low >= high for low, high in pairwise(self.edges)):
+            raise FewmarkError(f"Cut points should rise; got {self.edges}")
+        if any(low >= high for low, high in pairwise((0, *self.points, MOST_POINTS + 1))):
+            raise FewmarkError(f"Points should rise from 1 to at most {MOST_POINTS}; got {self.points}")
+
+    def __call__(self, values: Values) -> Values:
+        return np.array((0, *self.points), dtype=np.float64)[np.searchsorted(self.edges, values)]
+
+
+Transform = Raw | Log | Cut | ZScore | Rank | Points
+LEARNED: dict[DataType, Any] = {"zscore": ZScore, "rank": Rank, "cut": Cut, "points": Points}
 
 
 def fixed_transform(data_type: DataType, epsilon: float) -> Transform:
@@ -131,7 +163,7 @@ def _learn_cuts(values: Values, contrast: Values) -> list[Transform]:
     distance = np.abs(np.cumsum(contrast[order], axis=1))[:, :-1]
     best = np.where(np.diff(ordered, axis=1) > 0, distance, -1).argmax(axis=1)
     features = np.arange(len(values))
-    return [Cut(point) for point in _between(ordered[features, best], ordered[features, best + 1]).tolist()]
+    return [Cut(point) for point in between(ordered[features, best], ordered[features, best + 1]).tolist()]
 
 
 def _learn_ranks(values: Values) -> list[Transform]:
@@ -141,7 +173,7 @@ def _learn_ranks(values: Values) -> list[Transform]:
     is_break = np.diff(ordered, axis=1) > 0
     wanted = np.arange(1, RANK_STEPS) * n / RANK_STEPS
     counts = np.array([_nearest(np.flatnonzero(breaks) + 1, wanted) for breaks in is_break])
-    edges = _between(np.take_along_axis(ordered, counts - 1, 1), np.take_along_axis(ordered, counts, 1))
+    edges = between(np.take_along_axis(ordered, counts - 1, 1), np.take_along_axis(ordered, counts, 1))
     return [
         _rank_table(dict(zip(c, e, strict=True)), n)
         for c, e in zip(counts.tolist(), edges.tolist(), strict=True)
@@ -157,7 +189,7 @@ def _rank_table(edge_after: dict[int, float], n: int) -> Rank:
     return Rank(tuple(edge_after.values()), tuple(middles))
 
 
-def _between(low: Values, high: Values) -> Values:
+def between(low: Values, high: Values) -> Values:
     """A short decimal that `low` is not above and `high` is."""
     short = rounded((low + high) / 2, (high - low) * 0.99)
     return np.where((low <= short) & (short < high), short, low)

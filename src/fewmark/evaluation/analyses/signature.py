@@ -81,7 +81,7 @@ def signature_result(trained: TrainedTable[Binary]) -> SignatureResult | None:
 def _features(
     signature: Signature, table: Table, plan: Plan[Binary], shares: dict[str, float]
 ) -> list[SignatureFeature]:
-    names = sorted(signature.coefficients, key=lambda name: -abs(signature.coefficients[name]))
+    names = list(signature.weights)
     is_case = plan.design.outcome.is_case[plan.development]
     return [
         SignatureFeature(
@@ -111,6 +111,7 @@ def _class_summary(column: Floats, rows: Positions, subjects: Positions) -> Clas
 def _member(signature: Signature) -> Member:
     return Member(
         coefficients={name: int(value) for name, value in signature.coefficients.items()},
+        weights=signature.weights,
         language=signature.language,
         data_type=signature.data_type,
         fit=signature.fit,

@@ -11,9 +11,10 @@ from uuid import uuid4
 from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
 from distributed.comm import CommClosedError
 
+from fewmark._threads import limit_blas
 from fewmark.errors import FewmarkError
 from fewmark.evaluation.execution.store import fingerprint, source_fingerprint
-from fewmark.evaluation.execution.threads import limit_blas, run_task
+from fewmark.evaluation.execution.threads import run_task
 
 log = logging.getLogger(__name__)
 

@@ -1,15 +1,13 @@
 """Running tasks on this process's threads, with one native thread each."""
 
-import sys
 import warnings
 from collections.abc import Callable, Generator
-from functools import lru_cache
-from importlib import import_module
 from multiprocessing.pool import ThreadPool
 from typing import Any
 
 from joblib import cpu_count
-from threadpoolctl import ThreadpoolController
+
+from fewmark._threads import limit_blas, limit_openmp
 
 
 class Threads:
@@ -48,17 +46,5 @@ def run_task(
     function: Callable[[Any, Any], Any], data: Any, place: int, task: Any, n_threads: int
 ) -> tuple[int, Any]:
     """OpenMP's limit belongs to a thread, so each task sets its own."""
-    with _pools(len(sys.modules)).select(user_api="openmp").limit(limits=n_threads):
+    with limit_openmp(n_threads):
         return place, function(data, task)
-
-
-def limit_blas() -> Any:
-    """One BLAS thread in the whole process, so that sums are added in the same order on any machine size."""
-    import_module("scipy.linalg")  # Its own BLAS can be limited only once it is loaded.
-    return _pools(len(sys.modules)).select(user_api="blas").limit(limits=1)
-
-
-@lru_cache(maxsize=1)
-def _pools(n_modules: int) -> ThreadpoolController:
-    """Finding the native pools is slow, and only an import can add one."""
-    return ThreadpoolController()

@@ -1,6 +1,6 @@
 """Who was evaluated, on what, and what looked wrong."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from fewmark.cohort.study import Source
@@ -74,6 +74,7 @@ class SubgroupTable:
     role: SubgroupRole
     groups: list[Subgroup]  # the largest first; ranges of a number in their order
     n_groups_left_out: int
+    holdout_groups: list[Subgroup] = field(default_factory=list)  # `groups` are of the cross-validation
 
 
 # In the order of how much each should change a decision.

@@ -24,7 +24,10 @@ def _of_findings(found: Findings) -> Checks:
     for name, model in found.models.items():
         yield from ((f"models.{name}.{place}", check) for place, check in _of_model(model, found))
     for table in found.subgroups:
-        yield "subgroups", table.groups and all(group.models for group in table.groups)
+        yield (
+            "subgroups",
+            (groups := table.groups + table.holdout_groups) and all(one.models for one in groups),
+        )
     if found.signature_result:
         for place, check in _of_signature(found.signature_result, found):
             yield f"signature_result.{place}", check
@@ -35,7 +38,7 @@ def _of_model(model: ModelResult, found: Findings) -> Checks:
     for stage, performance in (("cv", model.cv), ("holdout", model.holdout)):
         if performance:
             yield f"{stage}.on_curve", performance.on_curve or "on_curve" in performance.undefined
-            n_locked = len(found.settings["specificity"])
+            n_locked = len(found.targets)
             is_lockable = performance.headline and performance.roc and None not in model.fold_aucs
             yield f"{stage}.locked", len(performance.locked) == n_locked or not is_lockable
     if model.explanation:

@@ -19,6 +19,7 @@ from fewmark.evaluation.results.signature import SignatureResult
 from fewmark.metrics.difference import Difference
 from fewmark.models.catalogue import SIGNATURE, STACKED
 from fewmark.models.selection import SelectionQC
+from fewmark.settings.targets import Target, targets_of
 from fewmark.signature import Signature
 
 Kind = Literal["features", "scores", "stacked"]  # models of a table; scores made elsewhere; several tables
@@ -66,6 +67,11 @@ class Findings(FurtherFindings):
     def signature(self) -> Signature | None:
         """The signature fitted on all development rows. It takes tables on the user's own scale."""
         return Signature.from_dict(self.signature_result.document) if self.signature_result else None
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        """The operating points that thresholds were locked at."""
+        return targets_of(self.settings["specificity"], self.settings.get("sensitivity"))
 
     @property
     def lead(self) -> ModelResult:

@@ -13,6 +13,7 @@ from fewmark.metrics.operating import OperatingPoint
 from fewmark.metrics.roc import CURVE_SPECIFICITIES
 from fewmark.outcomes.binary.results import Performance, Subgroup
 from fewmark.settings.foundation import FOUNDATION_MODELS
+from fewmark.settings.targets import Target
 
 Pairs = Iterator[tuple[str, Any]]
 MOST_CANCER_TYPES = 10
@@ -30,11 +31,7 @@ def flat_keys(evaluation: Findings) -> dict[str, Any]:
 
 
 def percent(specificity: float) -> str:
-    """
-    >>> percent(0.95), percent(0.995), percent(1)
-    ('95spec', '99.5spec', '100spec')
-    """
-    return f"{100 * specificity:.10g}spec"
+    return Target("specificity", specificity).key
 
 
 def _pairs(evaluation: Findings) -> Pairs:
@@ -51,6 +48,14 @@ def _pairs(evaluation: Findings) -> Pairs:
     yield (
         "subgroup_stats",
         {one.column: [_subgroup("level", group) for group in one.groups] for one in others},
+    )
+    yield (
+        "holdout_subgroup_stats",
+        {
+            table.column: [_subgroup("level", group) for group in table.holdout_groups]
+            for table in evaluation.subgroups
+            if table.holdout_groups
+        },
     )
     yield "feature_qc", _records(vars(evaluation.feature_qc)) if evaluation.feature_qc else None
     yield "oof_sample_ids", [evaluation.samples.ids[place] for place in development]
@@ -123,7 +128,7 @@ def _performance(performance: Performance, point: OperatingPoint | None) -> Pair
 
 
 def _unbiased_points(performance: Performance) -> Pairs:
-    points = {"": performance.headline} | {f"_at_{percent(at.target)}": at.point for at in performance.locked}
+    points = {"": performance.headline} | {f"_at_{at.aim.key}": at.point for at in performance.locked}
     for at, point in points.items():
         if point:
             yield f"locked_threshold{at}", point.threshold
@@ -204,6 +209,11 @@ def _subgroup(key: str, group: Subgroup) -> dict[str, Any]:
     for name, score in group.models.items():
         row.update(_estimate(f"{name}_sensitivity", score.youden_sensitivity))
         row.update(_estimate(f"{name}_specificity", score.youden_specificity))
+        for point in score.points:
+            at = f"_at_{point.target.key}" if point.target else ""
+            row.update(_estimate(f"{name}_locked_sensitivity{at}", point.sensitivity))
+            row.update(_estimate(f"{name}_locked_specificity{at}", point.specificity))
+            row[f"{name}_locked_confusion_matrix{at}"] = [[point.tn, point.fp], [point.fn, point.tp]]
     return row
 
 

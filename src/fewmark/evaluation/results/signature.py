@@ -33,6 +33,7 @@ class Member:
     """A signature of the family, with its training fit, or of a fold."""
 
     coefficients: dict[str, int]
+    weights: dict[str, int] | None = None  # the same or, on a points card, each feature's most points
     language: str
     data_type: str
     fit: float | None
@@ -71,7 +72,7 @@ class SignatureResult:
     document: dict[str, Any]  # signature.json
     scores: list[float]  # of the final signature, which was trained on the development rows
     training_auc: float | None
-    features: list[SignatureFeature]  # by falling |coefficient|
+    features: list[SignatureFeature]  # the heaviest first
     family: FamilySummary
     fold_signatures: list[Member]
     fold_frequencies: list[Frequency]

@@ -12,7 +12,7 @@ from fewmark.evaluation.results.flat import percent
 from fewmark.evaluation.results.models import ModelResult
 from fewmark.metrics.estimate import Estimate
 from fewmark.metrics.operating import OperatingPoint
-from fewmark.outcomes.binary.results import Performance, PerSample
+from fewmark.outcomes.binary.results import Performance, PerSample, Subgroup
 from fewmark.signature.rule import CALL_WORDS
 
 Measures = Iterator[tuple[str, Estimate]]
@@ -102,7 +102,7 @@ def _points(performance: Performance) -> Measures:
     for locked in performance.locked:
         for metric, estimate in _point(locked.point):
             noted = replace(estimate, reason=estimate.reason or locked.warning)
-            yield f"locked_{metric}_at_{percent(locked.target)}", noted
+            yield f"locked_{metric}_at_{locked.aim.key}", noted
     if performance.decided:
         yield "rejection_rate", performance.decided.rejection_rate
         yield from ((f"decided_{metric}", estimate) for metric, estimate in _point(performance.decided.point))
@@ -134,14 +134,23 @@ def _comparisons(evaluation: Findings) -> Iterator[Row]:
 
 def _subgroups(evaluation: Findings) -> Iterator[Row]:
     for table in evaluation.subgroups:
-        for group in table.groups:
-            sizes = [
-                ("n_cases", Estimate(group.n_cases)),
-                ("n_controls", Estimate(group.n_samples - group.n_cases)),
-            ]
-            for name, score in group.models.items():
-                for measure in (*sizes, *_estimates(score)):
-                    yield Row(name, "cv", f"{table.column}={group.level}", *measure)
+        for stage, groups in (("cv", table.groups), ("holdout", table.holdout_groups)):
+            for group in groups:
+                for name in group.models:
+                    for measure in _subgroup(group, name):
+                        yield Row(name, stage, f"{table.column}={group.level}", *measure)
+
+
+def _subgroup(group: Subgroup, model: str) -> Measures:
+    yield "n_cases", Estimate(group.n_cases)
+    yield "n_controls", Estimate(group.n_samples - group.n_cases)
+    yield from _estimates(group.models[model])
+    for point in group.models[model].points:
+        measures = [("true_positives", Estimate(point.tp)), ("true_negatives", Estimate(point.tn))]
+        if point.target:
+            measures += _estimates(point)
+            measures = [(f"locked_{name}_at_{point.target.key}", value) for name, value in measures]
+        yield from measures
 
 
 def _left_out(evaluation: Findings) -> Iterator[Row]:

@@ -1,6 +1,6 @@
 """Judging models' predictions under a plan. No headline threshold is judged on the rows that chose it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +9,12 @@ from fewmark.cohort.plan import Plan, Split, Stage, folds_by_row
 from fewmark.metrics.area import auc_estimate
 from fewmark.metrics.bootstrap import JudgedRows
 from fewmark.metrics.difference import Difference, auc_difference
-from fewmark.metrics.estimate import Estimate, Flags, Floats, Positions
+from fewmark.metrics.estimate import Estimate, Floats, Positions
 from fewmark.metrics.operating import (
     choose_threshold,
     controls_to_confirm,
-    controls_to_set,
     operating_point,
-    sensitivity_and_specificity,
+    too_few_to_set,
 )
 from fewmark.outcomes.binary.outcome import Binary
 from fewmark.outcomes.binary.performance import Predictions, curves, with_calls
@@ -25,10 +24,10 @@ from fewmark.outcomes.binary.results import (
     LockedPoint,
     Performance,
     PerSample,
-    Subgroup,
-    SubgroupScore,
 )
 from fewmark.outcomes.protocols import Outcome
+from fewmark.settings import Settings
+from fewmark.settings.targets import Target, delivered_target, locked_targets
 from fewmark.signature.rule import UNDECIDED, Calls
 
 
@@ -38,14 +37,14 @@ class Judge:
     def __init__(
         self,
         plan: Plan[Binary],
-        specificities: tuple[float, ...] = (),
-        prevalence: float | None = None,
+        settings: Settings | None = None,
         is_trained: bool = True,
     ) -> None:
         self.plan = plan
         self.is_case = plan.design.outcome.is_case
-        self.specificities = specificities
-        self.prevalence = prevalence
+        self.targets = locked_targets(settings.signature) if settings else ()
+        self.delivered = delivered_target(settings.signature) if settings else None
+        self.prevalence = settings.evaluation.prevalence if settings else None
         # Kept, so that all the models share one set of bootstrap draws.
         self.judged = {
             "cv": self.samples(plan.development, plan.splits if is_trained else ()),
@@ -92,6 +91,7 @@ class Judge:
             auc_std=float(np.std(defined)) if len(defined) > 1 else None,
             threshold=calls.threshold if calls else None,
             threshold_unit="score" if is_on_score else "probability",
+            target=self.delivered if calls else None,
             **vars(self.per_sample(predictions)),
         )
 
@@ -105,35 +105,50 @@ class Judge:
             reason = "there are too few cases or controls to set a threshold on other samples"
             return replace(found, undefined=found.undefined | dict.fromkeys(("headline", "locked"), reason))
 
-        def on_rows(calls: Calls) -> Calls:
-            """In cross-validation each fold had a threshold of its own."""
-            return replace(calls.take(rows), threshold=calls.threshold if stage == "holdout" else None)
-
-        setting = (
-            [self.plan.development] if stage == "holdout" else [split.train for split in self.plan.splits]
-        )
-        locked = []
-        for target in self.specificities:
-            if calls := self._calls_at(scores, target):
-                calls = on_rows(calls)
-                n_setting = min(self.samples(_scored(part, scores)).n_subjects[0] for part in setting)
-                point = operating_point(samples, calls.positive, calls.threshold, self.prevalence)
-                warning = _doubt(target, n_setting, samples.n_subjects[0], point.specificity)
-                locked.append(
-                    LockedPoint(target=target, point=point, n_setting_controls=n_setting, warning=warning)
-                )
-        headline = on_rows(headline)
+        locked = [
+            self._locked_point(stage, samples, predictions, target, calls)
+            for target, calls in self.locked_calls(predictions).items()
+        ]
+        headline = _on_rows(headline, rows, stage)
         may_abstain = predictions.own_calls and predictions.own_calls.undecided is not None
         if not may_abstain and not (headline.three_way() == UNDECIDED).any():
             headline = replace(headline, undecided=None)  # only other rows had calls withheld
         return replace(with_calls(found, samples, headline, self.prevalence), locked=locked)
 
     def headline_calls(self, predictions: Predictions) -> Calls | None:
-        calls = predictions.own_calls or self._calls_at(predictions.comparable, None)
+        calls = predictions.own_calls or self._calls_at(predictions.comparable, self.delivered)
         is_withheld = predictions.withheld
         if calls is None or is_withheld is None or not is_withheld[: len(self.is_case)].any():
             return calls
         return replace(calls, undecided=is_withheld | (calls.three_way() == UNDECIDED))
+
+    def locked_calls(self, predictions: Predictions) -> dict[Target, Calls]:
+        """A formula is judged by the thresholds that it is delivered with."""
+        found = {
+            target: predictions.own_locked.get(target) or self._calls_at(predictions.comparable, target)
+            for target in self.targets
+        }
+        return {target: calls for target, calls in found.items() if calls}
+
+    def _locked_point(
+        self, stage: Stage, samples: JudgedRows, predictions: Predictions, target: Target, calls: Calls
+    ) -> LockedPoint:
+        scores = predictions.scores
+        calls = _on_rows(calls, _scored(self.plan.rows(stage), scores), stage)
+        point = operating_point(samples, calls.positive, calls.threshold, self.prevalence)
+        guarded = int(target.rate == "sensitivity")
+        setting = [self.plan.development] if stage == "holdout" else [one.train for one in self.plan.splits]
+        n_setting = min(self.samples(_scored(part, scores)).n_subjects[guarded] for part in setting)
+        achieved = getattr(point, target.rate)
+        return LockedPoint(
+            target=target.level,
+            rate=target.rate,
+            point=point,
+            is_on_score=target in predictions.own_locked,
+            n_setting_controls=n_setting,
+            warning=too_few_to_set(target, n_setting)
+            or _doubt(target, samples.n_subjects[guarded], achieved),
+        )
 
     def difference(self, stage: Stage, first: Predictions, second: Predictions) -> Difference:
         """On the samples that have both scores."""
@@ -144,43 +159,7 @@ class Judge:
 
     def estimate(self, rows: Positions, scores: Floats, splits: Sequence[Split[Outcome]] = ()) -> Estimate:
         """The AUC of these rows, which `scores` follows; of one model, or of one for each of `splits`."""
-        return _auc(self.samples(rows, splits), scores)
-
-    def subgroups(
-        self, levels: dict[str, Flags], models: Mapping[str, Judgement], predictions: dict[str, Predictions]
-    ) -> list[Subgroup]:
-        """Out of fold. `levels` say which of the development rows are in each."""
-        everyone, development = self.judged["cv"], self.plan.development
-        headlines = {name: self.headline_calls(made) for name, made in predictions.items()}
-        groups = []
-        for level, is_inside in levels.items():
-            inside, rows = everyone.take(is_inside), development[is_inside]
-            with_controls = is_inside | ~everyone.is_case
-            widened = everyone.take(with_controls) if inside.is_case.all() else None
-            found = {}
-            for name, made in predictions.items():
-                scores, youden = made.scores, models[name].cv.youden
-                at_youden = (
-                    Calls(made.comparable >= youden.threshold, None)
-                    if youden and youden.threshold is not None
-                    else None
-                )
-                sensitivity, specificity = _rates(inside, rows, scores, headlines[name])
-                youden_sensitivity, youden_specificity = _rates(inside, rows, scores, at_youden)
-                found[name] = SubgroupScore(
-                    sensitivity=sensitivity,
-                    specificity=specificity,
-                    auc=_auc(inside, scores[rows]),
-                    auc_against_all_controls=_auc(widened, scores[development[with_controls]])
-                    if widened
-                    else None,
-                    youden_sensitivity=youden_sensitivity,
-                    youden_specificity=youden_specificity,
-                )
-            groups.append(
-                Subgroup(level=level, n_samples=len(rows), n_cases=int(inside.is_case.sum()), models=found)
-            )
-        return groups
+        return auc_of_scored(self.samples(rows, splits), scores)
 
     def per_sample(self, predictions: Predictions) -> PerSample:
         is_scored = ~np.isnan(predictions.scores)
@@ -198,7 +177,7 @@ class Judge:
             aligned=None if predictions.aligned is None else self.plan.listed(aligned),
         )
 
-    def _calls_at(self, scores: Floats, specificity: float | None) -> Calls | None:
+    def _calls_at(self, scores: Floats, target: Target | None) -> Calls | None:
         """Each fold by a threshold from the other folds; all other rows by the development set's."""
         if not self.plan.splits:
             return None
@@ -207,9 +186,7 @@ class Judge:
             rows = _scored(split.train, scores)
             if len(np.unique(self.is_case[rows])) < 2:
                 return None
-            thresholds[split.test] = threshold = choose_threshold(
-                self.is_case[rows], scores[rows], specificity
-            )
+            thresholds[split.test] = threshold = choose_threshold(self.is_case[rows], scores[rows], target)
         return Calls(scores >= thresholds, threshold)
 
 
@@ -217,34 +194,23 @@ def _scored(rows: Positions, scores: Floats) -> Positions:
     return rows[~np.isnan(scores[rows])]
 
 
-def _auc(samples: JudgedRows, scores: Floats) -> Estimate:
+def auc_of_scored(samples: JudgedRows, scores: Floats) -> Estimate:
     is_scored = ~np.isnan(scores)
     return auc_estimate(samples.take(is_scored), scores[is_scored])[0]
 
 
-def _rates(
-    samples: JudgedRows, rows: Positions, scores: Floats, calls: Calls | None
-) -> tuple[Estimate, Estimate]:
-    if calls is None:
-        undefined = Estimate.undefined("the model has no threshold")
-        return undefined, undefined
-    return sensitivity_and_specificity(
-        samples.take(~np.isnan(scores[rows])), calls.positive[_scored(rows, scores)]
-    )
+def _on_rows(calls: Calls, rows: Positions, stage: Stage) -> Calls:
+    """In cross-validation each fold had a threshold of its own."""
+    return replace(calls.take(rows), threshold=calls.threshold if stage == "holdout" else None)
 
 
-def _doubt(target: float, n_setting: int, n_judging: int, achieved: Estimate) -> str | None:
-    aim = f"{100 * target:.10g}% specificity"
-    if target == 1:
-        return f"No number of controls can confirm {aim}; the threshold is above the highest of {n_setting}."
-    if n_setting < (needed := controls_to_set(target)):
-        return f"Too few controls to set a threshold for {aim}: there are {n_setting}, and it takes {needed}."
+def _doubt(target: Target, n_judging: int, achieved: Estimate) -> str | None:
     if achieved.low is None or achieved.high is None:
         return None
     interval = f"95% interval {achieved.low:.1%} to {achieved.high:.1%}"
-    shown = f"{achieved.value:.1%} on {n_judging} controls ({interval})"
-    if achieved.high < target:
-        return f"The threshold set for {aim} missed it: it gave {shown}."
-    if n_judging < controls_to_confirm(target):
-        return f"Too few controls to confirm {aim}: the threshold gave {shown}."
+    shown = f"{achieved.value:.1%} on {n_judging} {target.guarded} ({interval})"
+    if achieved.high < target.level:
+        return f"The threshold set for {target} missed it: it gave {shown}."
+    if n_judging < controls_to_confirm(target.level):
+        return f"Too few {target.guarded} to confirm {target}: the threshold gave {shown}."
     return None

@@ -10,10 +10,12 @@ from fewmark.cohort.splits import Strata
 from fewmark.metrics.estimate import Floats, Positions
 from fewmark.outcomes.binary._auc_kernels import aucs_of
 from fewmark.outcomes.binary._workspace import workspace
+from fewmark.outcomes.binary.aim import WeightedLogLoss
 from fewmark.outcomes.binary.fitness import ThresholdFitness
 from fewmark.outcomes.binary.loss import LogisticLoss
 from fewmark.outcomes.binary.screening import TESTS
 from fewmark.settings.signature import SignatureSettings
+from fewmark.settings.targets import delivered_target
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,10 @@ class AucObjective:
         labels = self.classes.codes
         balanced = weights / (2 * np.bincount(labels, weights)[labels])
         return LogisticLoss(labels.astype(np.float32), balanced.astype(np.float32))
+
+    def aim(self, weights: Floats) -> WeightedLogLoss | None:
+        target = delivered_target(self.settings)
+        return WeightedLogLoss.of(self.classes.codes == 1, weights, target) if target else None
 
     def fitness(self, seed: int) -> ThresholdFitness:
         return ThresholdFitness(self.classes, self.subjects, self.class_names, self.settings, seed)

@@ -1,6 +1,7 @@
 """From scores and calls on some rows to their performance."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from fewmark.metrics.area import auc_estimate, shared_training
 from fewmark.metrics.bootstrap import JudgedRows, roc_curve
@@ -10,6 +11,7 @@ from fewmark.metrics.estimate import ONE_CLASS, Flags, Floats, Positions, propor
 from fewmark.metrics.operating import operating_point
 from fewmark.metrics.roc import CURVE_SPECIFICITIES, Ranking, above_all_healthy
 from fewmark.outcomes.binary.results import Decided, Performance
+from fewmark.settings.targets import Target
 from fewmark.signature.rule import Calls
 
 _NEED_PROBABILITIES = ("calibration", "decision_curve")
@@ -23,6 +25,7 @@ class Predictions:
     scores: Floats
     aligned: Floats | None = None  # each fold's on the final model's scale, where folds had their own models
     own_calls: Calls | None = None  # of a model that has its own rule
+    own_locked: Mapping[Target, Calls] = field(default_factory=dict)  # and its own locked points
     withheld: Flags | None = None  # rows that the model gives no call, for a far value or for having none
     are_probabilities: bool = True
     trained_prevalence: float | None = None  # not known for probabilities made elsewhere

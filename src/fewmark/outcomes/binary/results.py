@@ -8,6 +8,7 @@ from fewmark.metrics.decision import DecisionCurve, Sweep
 from fewmark.metrics.estimate import Estimate
 from fewmark.metrics.operating import OperatingPoint
 from fewmark.metrics.roc import CurvePoint, PrecisionRecall, RocCurve
+from fewmark.settings.targets import Rate, Target
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,12 +22,18 @@ class Headcount:
 
 @dataclass(frozen=True, kw_only=True)
 class LockedPoint:
-    """What a threshold that aims at a specificity achieved on rows that did not choose it."""
+    """What a threshold that aims at a target achieved on rows that did not choose it."""
 
     target: float
+    rate: Rate = "specificity"
     point: OperatingPoint
-    n_setting_controls: int  # subjects behind the threshold
-    warning: str | None  # too few controls to set the threshold, or an interval that does not bear it out
+    is_on_score: bool = False  # its threshold is a formula's own score, and not the model's output
+    n_setting_controls: int  # subjects behind the threshold; for a sensitivity, they are cases
+    warning: str | None  # too few of them to set the threshold, or an interval that does not bear it out
+
+    @property
+    def aim(self) -> Target:
+        return Target(self.rate, self.target)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +76,20 @@ class Performance:
     def n_samples(self) -> int:
         return self.n_cases + self.n_controls
 
+    def rule_in_words(self, samples: str) -> str:
+        """What the headline rule achieved on these `samples`; empty where that is not known."""
+        point = self.decided.point if self.decided else self.headline
+        if point is None or point.sensitivity.value is None or point.specificity.value is None:
+            return ""
+        words = (
+            f"On {self.n_samples} {samples}: sensitivity {point.sensitivity.value:.0%} "
+            f"({point.tp} of {point.tp + point.fn}), specificity {point.specificity.value:.0%} "
+            f"({point.tn} of {point.tn + point.fp})"
+        )
+        if self.decided and self.decided.n_undecided:
+            words += f", and {self.decided.n_undecided} undecided"
+        return f"{words}."
+
 
 @dataclass(frozen=True, kw_only=True)
 class PerSample:
@@ -82,7 +103,7 @@ class PerSample:
 
 @dataclass(frozen=True, kw_only=True)
 class Judgement(PerSample):
-    """`threshold` is the locked one, in `threshold_unit`; those of `locked` points are probabilities."""
+    """`threshold` is that of the headline figures, in `threshold_unit`."""
 
     name: str
     cv: Performance
@@ -92,11 +113,25 @@ class Judgement(PerSample):
     auc_std: float | None
     threshold: float | None
     threshold_unit: Literal["probability", "score"]
+    target: Target | None = None  # that it is locked at
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubgroupPoint:
+    """A subgroup at the headline threshold, or at one that is locked at `target`."""
+
+    target: Target | None
+    tp: int
+    fn: int
+    tn: int
+    fp: int
+    sensitivity: Estimate
+    specificity: Estimate
 
 
 @dataclass(frozen=True, kw_only=True)
 class SubgroupScore:
-    """One model in one subgroup, out of fold. Calls are the headline ones, unless marked `youden`."""
+    """One model in one subgroup. Calls are the headline ones, unless marked `youden`."""
 
     sensitivity: Estimate
     specificity: Estimate
@@ -104,6 +139,7 @@ class SubgroupScore:
     auc_against_all_controls: Estimate | None  # only for a subgroup without controls
     youden_sensitivity: Estimate
     youden_specificity: Estimate
+    points: list[SubgroupPoint] = field(default_factory=list)  # the headline one, then each locked one
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@
   const inputs = rows.map((row) => row.querySelector("input"));
   const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
   const UNDECIDED = 2;
+  const whole = signature.inPercent ? 100 : 1;
 
   const stepOf = (x, { edges, point }) => (edges ?? [point]).filter((edge) => x > edge).length;
   const transforms = {
@@ -15,6 +16,7 @@
     Log: (x, { epsilon }) => Math.log(Math.max(x, epsilon) / epsilon),
     Cut: stepOf,
     ZScore: (x, { mean, sd }) => (x - mean) / sd,
+    Points: (x, transform) => [0, ...transform.points][stepOf(x, transform)],
     Rank: (x, transform) => transform.percentiles[stepOf(x, transform)],
   };
 
@@ -46,8 +48,10 @@
   // NaN for what cannot be scored.
   const read = (typed, { fill, codes }) => {
     if (!typed) return fill ?? NaN;
-    const x = NUMBER.test(typed) ? Number(typed) : NaN;
-    if (codes.includes(x)) return fill;
+    const number = NUMBER.test(typed) ? Number(typed) : NaN;
+    if (codes.includes(number)) return fill;
+    // Rounded as `predict` does, so that 0.07% is not above a cut at 0.0007.
+    const x = signature.inPercent ? Math.round((number / 100) * 1e15) / 1e15 : number;
     return Number.isFinite(x) && !(signature.areFractions && (x < 0 || x > 1)) ? x : NaN;
   };
 
@@ -71,7 +75,7 @@
 
   const remark = (nBlank, isValid, isDoubted) => {
     if (nBlank === inputs.length) return "Type a value, or start from a median sample.";
-    if (!isValid) return `Each value should be a number${signature.areFractions ? " from 0 to 1" : ""}, such as 0.25.`;
+    if (!isValid) return `Each value should be a number${signature.areFractions ? ` from 0 to ${whole}` : ""}, such as 0.25.`;
     if (isDoubted) return "A value is far outside the training range, so there is no call. Check its unit.";
     return nBlank ? `${nBlank} of ${inputs.length} values are missing and were filled with the value shown in grey.` : "";
   };
@@ -102,7 +106,10 @@
 
   for (const button of panel.querySelectorAll("[data-example]")) {
     button.addEventListener("click", () => {
-      inputs.forEach((input, place) => (input.value = signature.terms[place][button.dataset.example] ?? ""));
+      inputs.forEach((input, place) => {
+        const value = signature.terms[place][button.dataset.example];
+        input.value = value === undefined || value === null ? "" : Number((value * whole).toPrecision(12));
+      });
       update();
     });
   }

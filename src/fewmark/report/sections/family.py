@@ -77,7 +77,9 @@ def _family(context: Context, family: FamilySummary, marked: str) -> list[View]:
 
 
 def _members(rows: Rows, members: list[Member]) -> Figure:
-    weights = [[member.coefficients.get(name, 0) for member in members] for name in rows.names]
+    weights = [
+        [(member.weights or member.coefficients).get(name, 0) for member in members] for name in rows.names
+    ]
     names = [
         f"model {place}: {one.language}, {one.data_type}, "
         f"{wording.counted(len(one.coefficients), 'feature')}, "

@@ -24,8 +24,8 @@ def panels(context: Context) -> list[Panel]:
         ),
         Panel(
             "locked",
-            "Sensitivity at a fixed specificity",
-            "Each threshold was set on other samples to aim at a specificity; "
+            "The locked thresholds",
+            "Each threshold was set on other samples to aim at a specificity or a sensitivity; "
             "these are the sensitivity and specificity that it then achieved, with 95% intervals.",
             _locked(context),
             is_wide=True,
@@ -33,9 +33,8 @@ def panels(context: Context) -> list[Panel]:
         Panel(
             "operating_points",
             "Operating points",
-            "Every threshold was set on other samples than these, the headline one to "
-            "balance sensitivity and "
-            "specificity; small figures are 95% intervals.",
+            f"Every threshold was set on other samples than these, the headline one {context.rule_phrase}; "
+            "small figures are 95% intervals.",
             context.by_stage(_points),
             is_wide=True,
         ),
@@ -80,9 +79,8 @@ def _locked(context: Context) -> list[View]:
             ]
             measure = charts.Measure("Achieved (dotted line: the aim)", percent, first.target)
             figure = charts.forest(context.model_rows(points), series, measure, with_text=True)
-            aim = given_percent(first.target)
-            label = f"{aim} specificity · {context.stage_title(stage).lower()}"
-            views.append(View(figure, f"{stage}/{aim}", label, first.warning or ""))
+            label = f"{first.aim} · {context.stage_title(stage).lower()}"
+            views.append(View(figure, f"{stage}/{first.aim.key}", label, first.warning or ""))
     return views
 
 
@@ -105,27 +103,28 @@ def _points(context: Context, judged: Judged) -> TextTable | None:
         "TN",
     ]
     rows: list[list[Cell | str]] = []
-    for name, kind, point in named:
+    for name, kind, point, is_probability in named:
         values = point.at_prevalence or point
         rates: list[Estimate] = [point.sensitivity, point.specificity, values.ppv, values.npv]
-        threshold = Cell(kind, _threshold(context, name, point, kind.startswith("For")))
+        threshold = Cell(kind, _threshold(context, name, point, is_probability))
         counts = (f"{count:,}" for count in (point.tp, point.fn, point.fp, point.tn))
         rows.append([context.cell(name), threshold, *(Cell.of(rate, percent) for rate in rates), *counts])
     return TextTable(header, rows, n_text_columns=2)
 
 
-def _named_points(performance: Performance) -> list[tuple[str, OperatingPoint]]:
-    found = [("Headline", performance.headline)] if performance.headline else []
+def _named_points(performance: Performance) -> list[tuple[str, OperatingPoint, bool]]:
+    """With whether each threshold is on the model's output, even if the model has a score of its own."""
+    found = [("Headline", performance.headline, False)] if performance.headline else []
     if decided := performance.decided:
-        found.append((f"Leaving {percent(decided.rejection_rate.value)} undecided", decided.point))
-    return found + [(f"For {given_percent(one.target)} specificity", one.point) for one in performance.locked]
+        found.append((f"Leaving {percent(decided.rejection_rate.value)} undecided", decided.point, False))
+    return found + [(f"For {one.aim}", one.point, not one.is_on_score) for one in performance.locked]
 
 
-def _threshold(context: Context, name: str, point: OperatingPoint, is_locked: bool) -> str:
+def _threshold(context: Context, name: str, point: OperatingPoint, is_on_output: bool) -> str:
     if point.threshold is None:
         return ""
     model = context.evaluation.models[name]
-    unit = "probability" if is_locked and model.are_probabilities else model.threshold_unit
+    unit = "probability" if is_on_output and model.are_probabilities else model.threshold_unit
     if unit == "probability" and point.threshold > 1:
         return "above every probability"
     # Near 1, a probability needs more digits to say anything.

@@ -11,7 +11,7 @@ from fewmark.report.charts import Rows
 from fewmark.report.context import Context
 from fewmark.report.drawing import Ruler, hover, in_full, plain
 from fewmark.report.palette import Pen
-from fewmark.report.parts import Figure, Json, Numbers, Panel, View, filled
+from fewmark.report.parts import Cell, Figure, Json, Numbers, Panel, TextTable, View, filled
 from fewmark.report.sections import family
 from fewmark.signature import Signature
 
@@ -54,7 +54,38 @@ def panels(context: Context) -> list[Panel]:
         is_wide=True,
     )
     prevalence = _prevalence(context, features, rows)
-    return filled([distribution, values, prevalence, heatmap, *family.panels(context, result)])
+    return filled(
+        [
+            _evidence(context, signature),
+            distribution,
+            values,
+            prevalence,
+            heatmap,
+            *family.panels(context, result),
+        ]
+    )
+
+
+def _evidence(context: Context, signature: Signature) -> Panel:
+    card = signature.card()
+    rows: list[list[Cell | str]] = []
+    for entry in card.entries:
+        if evidence := entry.evidence:
+            stand_ins = [
+                f"{context.short(one.feature)} ({one.correlation:.2f})" for one in evidence.stand_ins
+            ]
+            rows.append(
+                [
+                    Cell(context.short(entry.feature), full=entry.feature),
+                    evidence.verdict,
+                    Cell(", ".join(stand_ins) or "none", full=entry.stand_ins),
+                    f"{evidence.p_value:.2g}",
+                    "–" if evidence.chosen is None else f"{evidence.chosen:.0%}",
+                ]
+            )
+    table = TextTable(["Feature", "Evidence", "Could stand in (rank correlation)", "p", "Chosen"], rows, 3)
+    guide = " ".join([*card.evidence_key, "A stand-in needs a new fit, as its cut points differ."])
+    return Panel("evidence", "Evidence for each feature", guide, [View(table)] if rows else [], is_wide=True)
 
 
 def _in_order(context: Context, result: SignatureResult, which: str, label: int | None = None) -> list[int]:

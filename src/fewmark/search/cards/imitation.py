@@ -1,0 +1,70 @@
+"""The card that imitates the teacher best, by least squares."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fewmark.metrics.estimate import Flags, Floats, Positions
+from fewmark.search.cards.drafting import CardLine, Lesson, draft
+from fewmark.search.cards.ranges import Bins
+from fewmark.search.cards.selection import Pick, best_path, prices
+from fewmark.search.cards.teacher import Teacher
+from fewmark.search.limits import Limits
+from fewmark.search.sizes import FAITHFULNESS, pool_size
+
+
+class Imitation:
+    """Its pool is the teacher's weightiest features, after any required ones."""
+
+    def __init__(self, teacher: Teacher, is_admitted: Flags, limits: Limits, bins_of: Callable[[int], Bins]):
+        self.limits = limits
+        self.bins_of = bins_of
+        self.features = _pool(teacher, is_admitted, limits)
+        self.parts = teacher.parts(self.features)
+        self.scores = teacher.scores()
+        self.weights = teacher.shapes.weights
+
+    def path(self) -> list[Pick]:
+        return best_path(
+            lambda: _LeastSquares(self.parts, self.scores, self.weights), self.features, self.limits
+        )
+
+    def card(self, panel: Pick) -> list[CardLine]:
+        features = self.features[panel.members]
+        parts = self.parts[panel.members]
+        lesson = Lesson(features, self.scores, parts, panel.multiples, self.weights, FAITHFULNESS)
+        return draft(lesson, [self.bins_of(feature) for feature in features], self.limits.min_size)
+
+
+def _pool(teacher: Teacher, is_admitted: Flags, limits: Limits) -> Positions:
+    priority = np.where(is_admitted, teacher.importances() / np.sqrt(prices(limits.costs, limits)), -1.0)
+    priority[: limits.n_required] = np.inf
+    size = min(pool_size(limits.max_size), is_admitted.sum())
+    return np.argsort(-priority, kind="stable")[:size]
+
+
+class _LeastSquares:
+    """Each added feature is swept out of the others."""
+
+    def __init__(self, parts: Floats, scores: Floats, weights: Floats) -> None:
+        products = (parts * weights) @ parts.T
+        pulls = FAITHFULNESS * np.diag(products) + 1e-12
+        self.gram = products + np.diag(pulls)
+        self.covariances = parts @ (weights * scores) + pulls
+        self.variance = scores**2 @ weights + pulls.sum()
+        self.gram_left = self.gram.copy()
+        self.covariances_left = self.covariances.copy()
+        self.members: list[int] = []
+
+    def gains(self) -> Floats:
+        return self.covariances_left * np.abs(self.covariances_left) / (np.diag(self.gram_left) + 1e-18)
+
+    def add(self, member: int) -> Pick:
+        pivot = self.gram_left[member] / self.gram_left[member, member]
+        self.covariances_left -= pivot * self.covariances_left[member]
+        self.gram_left -= np.outer(pivot, self.gram_left[member])
+        self.members.append(member)
+        members = np.array(self.members)
+        multiples = np.linalg.solve(self.gram[np.ix_(members, members)], self.covariances[members])
+        fidelity = np.sqrt(multiples @ self.covariances[members] / self.variance)
+        return Pick(members, multiples.astype(float), float(fidelity))

@@ -1,0 +1,63 @@
+"""The evidence for each feature of the chosen signature."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from fewmark.metrics.estimate import Floats
+from fewmark.metrics.ranktest import mid_ranks
+from fewmark.search.association import Association, false_discovery_rates
+from fewmark.search.inquiry import Inquiry
+from fewmark.search.shapes import Shapes
+from fewmark.signature import Signature
+from fewmark.signature.evidence import Evidence, StandIn
+
+FALSE_DISCOVERY_RATE = 0.05
+LEAST_CORRELATION = 0.7
+MOST_STAND_INS = 3
+
+
+def with_evidence(signature: Signature, inquiry: Inquiry, chosen: Mapping[str, float] | None) -> Signature:
+    """A feature is supported if it passes Benjamini-Hochberg among the signature's own features.
+
+    Every feature that was looked at counts as a test. That bounds the false discovery rate however the
+    features were picked (the self-consistency of Blanchard and Roquain, 2008).
+    """
+    candidates = inquiry.candidates
+    place_of = {name: place for place, name in enumerate(candidates.names)}
+    places = np.array([place_of[name] for name in signature.coefficients])
+    shapes = Shapes.of(candidates.values[places], inquiry.design, inquiry.settings)
+    p_values = Association.of(shapes).p_values(np.sign(list(signature.coefficients.values())))
+    rates = false_discovery_rates(p_values, candidates.n_tested)
+    correlations = _rank_correlations(candidates.values, places)
+    correlations[:, places] = 0
+    evidence = {}
+    costs = {}
+    for row, name in enumerate(signature.coefficients):
+        evidence[name] = Evidence(
+            is_supported=bool(rates[row] <= FALSE_DISCOVERY_RATE),
+            p_value=float(f"{p_values[row]:.2g}"),
+            chosen=None if chosen is None else chosen.get(name, 0.0),
+            stand_ins=_stand_ins(correlations[row], candidates.names),
+        )
+        if not np.isnan(cost := candidates.costs[places[row]]):
+            costs[name] = float(cost)
+    return replace(signature, evidence=evidence, costs=costs)
+
+
+def _rank_correlations(values: Floats, places: np.ndarray) -> Floats:
+    """Spearman's, of the features at `places` with every feature."""
+    ranks = mid_ranks(values) - 0.5
+    ranks /= np.linalg.norm(ranks, axis=1, keepdims=True)
+    return ranks[places] @ ranks.T
+
+
+def _stand_ins(correlations: Floats, names: list[str]) -> tuple[StandIn, ...]:
+    strength = np.abs(correlations).round(9)
+    nearest = np.argsort(-strength, kind="stable")[:MOST_STAND_INS]
+    return tuple(
+        StandIn(names[other], round(float(correlations[other]), 2))
+        for other in nearest
+        if strength[other] >= LEAST_CORRELATION
+    )

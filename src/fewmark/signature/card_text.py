@@ -1,0 +1,154 @@
+"""`Card`: a signature on one page, with one line for each feature."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from itertools import zip_longest
+
+from fewmark.signature.evidence import Evidence
+from fewmark.signature.transforms import in_decimals
+
+MOST_LINES = 60
+
+
+@dataclass(frozen=True)
+class Step:
+    """The points that a feature gives when its value is as `condition` says, and as no later step's does."""
+
+    condition: str
+    points: str
+
+    def __str__(self) -> str:
+        return f"{self.condition}: {self.points}"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One feature. `side` is "numerator" or "denominator" in a ratio, and empty otherwise."""
+
+    feature: str
+    weight: int
+    side: str
+    steps: tuple[Step, ...]
+    if_blank: str  # the value that is taken or, on a points card, the points
+    limits: tuple[float, float] | None  # a value beyond these gives no call
+    evidence: Evidence | None
+    cost: float | None
+
+    @property
+    def stand_ins(self) -> str:
+        stand_ins = self.evidence.stand_ins if self.evidence else ()
+        return ", ".join(f"{one.feature} ({one.correlation:.2f})" for one in stand_ins)
+
+
+@dataclass(frozen=True)
+class Card:
+    unit: str
+    entries: tuple[Entry, ...]
+    total: str
+    decision: str
+    probabilities: tuple[tuple[float, float], ...]  # score, probability
+    caveat: str
+    cost: str
+    performance: str = ""  # of the rule, on samples that it was not trained on
+
+    def __str__(self) -> str:
+        blocks = [_aligned(self._table()), self._instructions(), _aligned(self._risks()), self._notes()]
+        lines = "\n\n".join("\n".join(block) for block in blocks if block).split("\n")
+        return "\n".join([*lines, *self._stand_ins(MOST_LINES - len(lines))])
+
+    def to_html(self) -> str:
+        words = [*self._notes(), *self._stand_ins(len(self.entries) + 2)]
+        return (
+            f"{_html_table(self._table())}<p>{escape(' '.join(self._instructions()))}</p>"
+            f"{_html_table(self._risks())}<p>{'<br>'.join(map(escape, words))}</p>"
+        )
+
+    _repr_html_ = to_html
+
+    @property
+    def has_steps(self) -> bool:
+        return len(self.entries[0].steps) > 1
+
+    @property
+    def evidence_key(self) -> list[str]:
+        evidence = self.entries[0].evidence
+        if evidence is None:
+            return []
+        lines = ["Supported: linked to the outcome even by itself, at a false discovery rate of 5%."]
+        if evidence.chosen is not None:
+            lines.append(
+                "Chosen: how often the feature was on a card made from a random 63% of the subjects."
+            )
+        return lines
+
+    def _table(self) -> list[Sequence[str]]:
+        """The header, then a row for each feature. A column that no feature fills is left out."""
+        entries = self.entries
+        evidence = [entry.evidence for entry in entries]
+        columns = [
+            [f"Feature ({self.unit})", *(" ".join(entry.feature.splitlines()) for entry in entries)],
+            ["Side", *(entry.side for entry in entries)],
+            *self._step_columns(),
+            ["Evidence", *(one.verdict if one else "" for one in evidence)],
+            ["Chosen", *(f"{one.chosen:.0%}" if one and one.chosen is not None else "" for one in evidence)],
+            ["Cost", *("" if entry.cost is None else in_decimals(entry.cost) for entry in entries)],
+            ["If blank", *(entry.if_blank for entry in entries)],
+            ["No call outside", *(" to ".join(map(in_decimals, entry.limits or ())) for entry in entries)],
+        ]
+        return list(zip(*(column for column in columns if any(column[1:])), strict=True))
+
+    def _step_columns(self) -> list[list[str]]:
+        firsts = [entry.steps[0] for entry in self.entries]
+        if not self.has_steps:
+            return [["Points for a value x", *(step.points for step in firsts)]]
+        lowest = ["Points", *map(str, firsts)]
+        if all(step.points == "0" for step in firsts):
+            lowest = ["0 points", *(step.condition for step in firsts)]
+        others = zip_longest(["then"], *(map(str, entry.steps[1:]) for entry in self.entries), fillvalue="")
+        return [lowest, *map(list, others)]
+
+    def _instructions(self) -> list[str]:
+        total = self.total
+        if self.has_steps:
+            total = f"Each feature gives the points of the last step that its value passes. {total}"
+        return [line for line in (total, self.decision, self.performance) if line]
+
+    def _risks(self) -> list[Sequence[str]]:
+        if not self.probabilities:
+            return []
+        scores = [f"{score:g}" for score, _ in self.probabilities]
+        return [["Score", *scores], ["Risk", *(_percent(chance) for _, chance in self.probabilities)]]
+
+    def _notes(self) -> list[str]:
+        return [line for line in (self.caveat, self.cost, *self.evidence_key) if line]
+
+    def _stand_ins(self, n_lines: int) -> list[str]:
+        """As many as there is room for."""
+        lines = [f"  for {entry.feature}: {entry.stand_ins}" for entry in self.entries if entry.stand_ins]
+        if not lines or n_lines < 3:
+            return []
+        heading = "Features that could stand in, after a new fit (rank correlation)"
+        if len(lines) + 2 > n_lines:
+            heading += "; signature.json has the rest"
+        return ["", f"{heading}:", *(" ".join(line.splitlines()) for line in lines[: n_lines - 2])]
+
+
+def _percent(chance: float) -> str:
+    if chance < 0.005:
+        return "<1%"
+    return ">99%" if chance >= 0.995 else f"{chance:.0%}"
+
+
+def _aligned(rows: list[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _html_table(rows: list[Sequence[str]]) -> str:
+    lines = []
+    for number, row in enumerate(rows):
+        tag = "td" if number else "th"
+        cells = "".join(f'<{tag} style="text-align:left">{escape(cell)}</{tag}>' for cell in row)
+        lines.append(f"<tr>{cells}</tr>")
+    return f"<table>{''.join(lines)}</table>" if lines else ""
