@@ -54,7 +54,7 @@ def fasterrisk(fold, size):
         return np.column_stack([table[name].fillna(medians[name]) > cut for name, cut in cuts]).astype(float)
 
     optimizer = RiskScoreOptimizer(
-        above(X), 2.0 * fold.y - 1, k=size, parent_size=3, select_top_m=5, maxAttempts=5
+        above(X), 2.0 * fold.y - 1, k=size, parent_size=5, select_top_m=5, maxAttempts=5
     )
     optimizer.optimize()
     return above(fold.new) @ optimizer.get_models(0)[2]
