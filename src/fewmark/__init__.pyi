@@ -9,6 +9,7 @@ from .api.results import Scoreboard as Scoreboard
 from .api.run import run as run
 from .api.storage import load_results as load_results
 from .api.storage import save_results as save_results
+from .api.validate import validate as validate
 from .cohort.reading import read_table as read_table
 from .errors import FewmarkError as FewmarkError
 from .report import figures as figures

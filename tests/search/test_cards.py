@@ -168,7 +168,7 @@ def test_the_search_aims_at_the_end_of_the_curve_that_is_asked_for(rate):
     sign = 1 if rate == "specificity" else -1
     detected = []
     for settings in ({}, {rate: [0.99]}):
-        signature = fit(X, y if sign > 0 else 1 - y, max_features=3, **settings)
+        signature = fit(X, y if sign > 0 else 1 - y, max_features=6, **settings)
         fpr, tpr, _ = roc_curve(truth, sign * signature.score(new))
         detected.append(tpr[fpr <= 0.01].max())
     assert detected[1] > detected[0] + 0.08

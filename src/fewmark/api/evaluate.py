@@ -8,6 +8,7 @@ import pandas as pd
 from fewmark.api.results import Evaluation, Scoreboard
 from fewmark.cohort.arrays import Columns, as_frame, study_of
 from fewmark.cohort.table import TableLike
+from fewmark.cohort.yes_no import as_yes_or_no
 from fewmark.errors import FewmarkError
 from fewmark.evaluation.execution.executor import Executor
 from fewmark.evaluation.features import evaluate_features
@@ -96,7 +97,7 @@ def evaluate_scores(scores: Columns, y: Columns, **options: Any) -> Evaluation:
     Parameters
     ----------
     scores : array-like, DataFrame or dict
-        One column or several, higher in cases.
+        One column or several, higher in cases. A column may hold yes and no.
     y : array-like
         Two classes.
     {settings}
@@ -110,7 +111,10 @@ def evaluate_scores(scores: Columns, y: Columns, **options: Any) -> Evaluation:
     >>> evaluate_scores([4, 3, 2, 1], [0, 0, 1, 1]).models["score"].cv.auc.value
     0.0
     """
-    table = as_frame(scores, "score")
+    table = as_frame(scores, "score").copy()
+    for name, cells in table.select_dtypes(exclude="number").items():
+        if (answers := as_yes_or_no(cells)) is not None:
+            table[name] = answers
     is_indexed = isinstance(scores, pd.Series | pd.DataFrame) or not isinstance(table.index, pd.RangeIndex)
     study = study_of({"scores": table}, {"y": y, **_per_sample(options)}, is_indexed)
     settings = Settings.from_options(**options)

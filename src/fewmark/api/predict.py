@@ -147,11 +147,4 @@ def _validation(
 
     held_out = replace(cohort, is_test=np.ones(len(cohort.design), dtype=bool))
     judge = Judge(make_plan(held_out, holdout=0, n_folds=0, seed=seed))
-    risks = signature.calibration(scores) if signature.calibration else scores
-    made = Predictions(
-        scores=risks,
-        own_calls=signature.calls_of(scores),
-        withheld=is_doubted,
-        are_probabilities=bool(signature.calibration),
-    )
-    return judge.performance("holdout", made)
+    return judge.performance("holdout", Predictions.of_signature(signature, scores, is_doubted))

@@ -96,7 +96,7 @@ def join_runs(folder: Place, *, overwrite: bool = False, **options: Any) -> Scor
     runs = {
         path.parent.name: _evaluation_in(path.parent) for path in sorted(Path(folder).glob(f"*/{RESULTS}"))
     }
-    runs = {name: run for name, run in runs.items() if run.kind != "stacked"}
+    runs = {name: run for name, run in runs.items() if run.kind not in ("stacked", "validation")}
     if not runs:
         raise FewmarkError(f"No subfolder of {folder} holds a {RESULTS}")
     if (Path(folder) / RESULTS).exists() and getattr(load_results(folder), "stacked", True):
@@ -139,7 +139,8 @@ def _own_files(results: Results) -> dict[str, str | bytes]:
             files[f"models/{name}.joblib"] = _pickled(model)
     if results.signature:
         model = results.models[SIGNATURE.name]
-        judged = {"held-out samples": model.holdout, "samples in cross-validation": model.cv}
+        held = "samples of a validation cohort" if results.kind == "validation" else "held-out samples"
+        judged = {held: model.holdout, "samples in cross-validation": model.cv}
         files |= signature_files(results.signature, judged)
     return files
 

@@ -161,7 +161,9 @@ def predict(
 @with_settings(usage.SCORE)
 def score(
     file: Annotated[Path, typer.Argument(help="Table with a row per sample.")],
-    score: Annotated[list[str], typer.Option(help="Column of scores, higher in cases. May be repeated.")],
+    score: Annotated[
+        list[str], typer.Option(help="Column of scores, higher in cases, or of yes and no. May be repeated.")
+    ],
     out: Out = Path("fewmark-scores"),
     overwrite: Overwrite = False,
     **options: Any,
@@ -170,6 +172,27 @@ def score(
     from fewmark.api import run
 
     _finish(run.score(file, score, out, overwrite=overwrite, **given(options)), out)
+
+
+@app.command(cls=_FilteredCommand)
+@with_settings(usage.VALIDATE)
+def validate(
+    signature: Annotated[Path, typer.Argument(help="A signature.json.")],
+    features: Annotated[Path, typer.Argument(help="Feature table of the new cohort.")],
+    compare: Annotated[
+        list[str] | None,
+        typer.Option(help="An existing test: a column, or another signature.json. May be repeated."),
+    ] = None,
+    out: Out = Path("fewmark-validation"),
+    overwrite: Overwrite = False,
+    **options: Any,
+) -> None:
+    """Judge a stored signature on a new labelled cohort, with nothing refitted."""
+    from fewmark.api.validate import validate
+
+    _finish(
+        validate(signature, features, out, compare=compare or (), overwrite=overwrite, **given(options)), out
+    )
 
 
 @app.command(cls=_FilteredCommand)

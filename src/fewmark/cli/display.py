@@ -1,6 +1,7 @@
 """What the commands print. Results go to standard output, and progress to standard error."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from fewmark.api.inspection import Inspection
     from fewmark.api.results import Evaluation, Scoreboard
     from fewmark.cohort.plan import Stage
+    from fewmark.metrics.difference import Difference
     from fewmark.outcomes.binary.results import Performance
 
 
@@ -45,7 +47,9 @@ def progress_display() -> Iterator[Callable[[str, int, int], None]]:
 def show_results(results: "Evaluation | Scoreboard", out: Path) -> None:
     from fewmark.api.results import Evaluation
 
-    if isinstance(results, Evaluation):
+    if isinstance(results, Evaluation) and results.kind == "validation":
+        _show_validation(results)
+    elif isinstance(results, Evaluation):
         _show_evaluation(results)
     else:
         _show_scoreboard(results)
@@ -99,12 +103,41 @@ def _show_evaluation(evaluation: "Evaluation") -> None:
     _print_block("Cautions", (caution.text for caution in evaluation.cautions))
 
 
+def _show_validation(evaluation: "Evaluation") -> None:
+    rows = []
+    for name, model in evaluation.models.items():
+        assert model.holdout
+        point = model.holdout.headline
+        rates = [point.sensitivity, point.specificity] if point else []
+        rows.append([name, str(model.holdout.n_samples), *map(_with_interval, [model.holdout.auc, *rates])])
+    _print_table(["Test", "n", "AUC (95% CI)", "Sensitivity at its own rule", "Specificity"], rows)
+    lines = list(_answers(evaluation))
+    for name in evaluation.models:
+        if gain := evaluation.difference(evaluation.lead.name, name, "holdout"):
+            lines.append(f"Its AUC minus that of {name}: {_gain(gain)}")
+    features = evaluation.signature_result.features if evaluation.signature_result else []
+    verdicts = Counter(one.drift.verdict for one in features if one.drift)
+    lines.append(
+        f"A feature's direction holds for {verdicts['holds']}, is unclear for {verdicts['unclear']} "
+        f"and is reversed for {verdicts['reversed']}"
+    )
+    _print_block("About the signature, with 95% intervals", lines)
+    _print_block("Cautions", (caution.text for caution in evaluation.cautions))
+
+
+def _gain(gain: "Difference") -> str:
+    tested = "" if gain.p_value is None else f", p = {gain.p_value:.2g}"
+    return f"{_explained(gain.estimate)}{tested}, on {gain.n_samples} samples"
+
+
 def _answers(evaluation: "Evaluation") -> Iterator[str]:
     """To what the options asked: the locked thresholds, the left-out studies and the covariates."""
     from fewmark.models.catalogue import COMBINED, COVARIATES
 
     lead = evaluation.lead
     places: dict[Stage, str] = {"cv": "in cross-validation", "holdout": "on the holdout"}
+    if evaluation.kind == "validation":
+        places["holdout"] = "on this cohort"
     for locked in (lead.holdout or lead.cv).locked:
         point, place = locked.point, places["holdout" if lead.holdout else "cv"]
         yield (
@@ -120,11 +153,8 @@ def _answers(evaluation: "Evaluation") -> Iterator[str]:
             yield f"Each {studies.column} left out: AUC from {lowest} to {highest}, mean {mean}"
     for stage, place in places.items():
         if gain := evaluation.difference(COMBINED, COVARIATES, stage):
-            tested = "" if gain.p_value is None else f", p = {gain.p_value:.2g}"
-            yield (
-                f"Adds to the covariates ({', '.join(evaluation.covariates)}), {place}: a gain in AUC of "
-                f"{_explained(gain.estimate)}{tested}, on {gain.n_samples} samples"
-            )
+            covariates = ", ".join(evaluation.covariates)
+            yield f"Adds to the covariates ({covariates}), {place}: a gain in AUC of {_gain(gain)}"
 
 
 def _show_scoreboard(board: "Scoreboard") -> None:

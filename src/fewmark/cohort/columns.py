@@ -13,6 +13,7 @@ from fewmark.cohort.formats.numbers import NUMBER
 from fewmark.cohort.formats.sheet import Sheet
 from fewmark.cohort.table import Table, cell_name, require_distinct, require_finite
 from fewmark.cohort.undetected import low_value
+from fewmark.cohort.yes_no import as_yes_or_no
 from fewmark.errors import FewmarkError
 
 _ADORNED = re.compile(
@@ -65,6 +66,17 @@ def as_features(sheet: Sheet) -> Table:
     table = Table(values, sheet.rows, sheet.columns, is_low=words)
     require_finite(table)
     return table
+
+
+def as_scores(sheet: Sheet) -> Table:
+    """As features, but a column may also hold yes and no."""
+    answers = [as_yes_or_no(cells) for cells in sheet.text().T]
+    are_numbers = np.array([answer is None for answer in answers])
+    values = np.empty((len(sheet.rows), len(answers)))
+    values[:, are_numbers] = as_features(sheet.take_columns(are_numbers)).dense()
+    for column in np.flatnonzero(~are_numbers):
+        values[:, column] = answers[column]
+    return Table(values, sheet.rows, sheet.columns)
 
 
 def _low_values(words: Sheet) -> list[float]:

@@ -70,8 +70,13 @@ def read_scores(path: Place, columns: Sequence[str], settings: InputSettings) ->
     return replace(study, assays=[replace(assay, table=assay.table.select(wanted))])
 
 
-def read_new_samples(source: Path | pd.DataFrame, settings: InputSettings, features: Sequence[str]) -> Study:
-    """Samples to score with these features, in the table's order. They need no label."""
+def read_new_samples(
+    source: Path | pd.DataFrame, settings: InputSettings, features: Sequence[str], *, in_full: bool = False
+) -> Study:
+    """Samples to score with these features, in the table's order. They need no label.
+
+    `in_full` also finds the subgroups and the like, and takes the files' checksums.
+    """
     samples = read_sample_file(settings.samples, settings.encoding) if settings.samples else None
     file = read_feature_file(source, settings, samples, wanted=features, keep_unmatched=True)
     annotations = _merged_annotations([file], samples, file.table.samples)
@@ -80,10 +85,18 @@ def read_new_samples(source: Path | pd.DataFrame, settings: InputSettings, featu
     with about(place):
         label = _label_column(annotations, [file], samples, settings)
         roles = Roles(label=label, subject=find_subject(annotations, settings))
+        if in_full:
+            roles = find_roles(annotations, settings, label)
+    sources = []
+    if in_full:
+        sources += [file.source("features")] if isinstance(source, Path) else []
+        sources += [samples.source("samples")] if samples else []
     left_out = {}
     if samples and len(absent := samples.annotations.index.difference(file.table.samples)):
         left_out["not in the feature table"] = tuple(absent)
-    assay = Assay(name=str(file.path), table=file.table, holds=file.holds, notes=file.notes)
+    assay = Assay(
+        name=str(file.path), table=file.table, holds=file.holds, notes=file.notes, sources=tuple(sources)
+    )
     return Study(assays=[assay], annotations=annotations, roles=roles, place=place, left_out=left_out)
 
 

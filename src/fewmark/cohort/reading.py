@@ -286,7 +286,8 @@ def _divided(
     if not sheet.annotations.empty:
         stored = sheet.annotations[~sheet.annotations.index.duplicated()].reindex(sheet.rows)
         annotations = stored.join(annotations.drop(columns=stored.columns, errors="ignore"))
-    return columns.as_features(sheet.take_columns(is_feature)), annotations
+    read = columns.as_scores if only_wanted else columns.as_features
+    return read(sheet.take_columns(is_feature)), annotations
 
 
 def _column_notes(table: Table, annotations: pd.DataFrame) -> list[str]:

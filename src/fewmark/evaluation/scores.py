@@ -23,10 +23,7 @@ def evaluate_given_scores(cohort: Cohort[Binary], settings: Settings) -> Finding
         plan = make_plan(cohort, holdout=0, n_folds=options.folds, seed=seed)
     predictions = {}
     for name, scores in zip(cohort.table.features, cohort.table.dense().T, strict=True):
-        are_probabilities = not ((scores < 0) | (scores > 1)).any()
-        predictions[name] = Predictions(
-            scores=np.ascontiguousarray(scores), are_probabilities=are_probabilities
-        )
+        predictions[name] = Predictions.given(np.ascontiguousarray(scores))
     actions = ["The scores are used as they are, a higher one standing for a case."]
     if cohort.n_gaps:
         actions.append("A sample without a score is left out for that score.")

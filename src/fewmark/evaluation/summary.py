@@ -4,6 +4,7 @@ import platform
 from collections.abc import Collection, Iterable, Mapping
 from itertools import combinations
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from fewmark.evaluation.results.analyses import Comparison
 from fewmark.evaluation.results.cohort import Caution, CohortSummary, SampleList
 from fewmark.evaluation.results.findings import Findings, FurtherFindings, Kind, lead_of
 from fewmark.evaluation.results.models import ModelResult
-from fewmark.models.catalogue import COMBINED, COVARIATES, MODELS, STACKED, record_of
+from fewmark.models.catalogue import COMBINED, COVARIATES, MODELS, SIGNATURE, STACKED, record_of
 from fewmark.outcomes.binary import Binary
 from fewmark.outcomes.binary.judge import Judge
 from fewmark.outcomes.binary.performance import Predictions
@@ -46,8 +47,10 @@ def summarise(
             name: ModelResult(**vars(judge.judgement(name, made))) for name, made in predictions.items()
         }
     further = further or FurtherFindings()
-    is_trained = kind != "scores"
+    is_trained = kind in ("features", "stacked")
     best = best_of(models, without=(COVARIATES, COMBINED) if is_trained else ())
+    if kind == "validation":
+        best = SIGNATURE.name
     if best is None:
         raise FewmarkError("No score has values for both cases and controls")
     samples = sample_list(cohort, judge.plan)
@@ -61,7 +64,7 @@ def summarise(
         *cautions.of_direction([lead] if is_trained else models.values()),
         *cautions.of_models(models, models[best], is_trained),
         *cautions.of_studies(further.leave_out, lead),
-        *cautions.of_signature(further.signature_result),
+        *cautions.of_signature(further.signature_result if is_trained else None),
         *cautions.of_holdout(summary, lead, is_trained),
     ]
     return Findings(
@@ -138,7 +141,7 @@ def _comparisons(judge: Judge, predictions: dict[str, Predictions]) -> list[Comp
     names = [
         name for name in dict.fromkeys((STACKED, COMBINED, *MODELS, *predictions)) if name in predictions
     ]
-    stages: list[Stage] = ["cv", "holdout"] if len(judge.plan.holdout) else ["cv"]
+    stages: list[Stage] = [stage for stage in get_args(Stage) if len(judge.plan.rows(stage))]
     return [
         Comparison(
             first=first,

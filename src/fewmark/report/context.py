@@ -32,7 +32,8 @@ class Context:
         self.evaluation = evaluation
         self.lead = evaluation.lead
         self.show_ids = show_ids
-        self.is_trained = evaluation.kind != "scores"
+        self.is_trained = evaluation.kind in ("features", "stacked")
+        self.is_validation = evaluation.kind == "validation"
         self.short = ShortNames()
         self._short_model = ShortNames()
 
@@ -44,6 +45,8 @@ class Context:
     def rival(self) -> ModelResult | None:
         """What the lead is compared with, chosen on cross-validation."""
         models = self.evaluation.models
+        if self.is_validation:  # the first that was named, as choosing the best would be a choice
+            return next((model for model in models.values() if model is not self.lead), None)
         if self.signature:
             return models.get(self.evaluation.best_black_box or "")
         taken = (self.lead.name, *((COVARIATES, COMBINED) if self.is_trained else ()))
@@ -55,6 +58,8 @@ class Context:
     @cached_property
     def stages(self) -> list[Stage]:
         """The headline stage first: the holdout, if it gives an AUC."""
+        if self.is_validation:
+            return ["holdout"]
         if self.lead.holdout is None:
             return ["cv"]
         return ["cv", "holdout"] if self.lead.holdout.auc.value is None else ["holdout", "cv"]
@@ -77,6 +82,8 @@ class Context:
         return control, case
 
     def title(self, model: str) -> str:
+        if self.is_validation and model == self.lead.name:
+            return record_of(model).title
         if not self.is_trained:
             return self._short_model(model)
         return _DERIVED[model][0] + self._fewer(model) if model in _DERIVED else record_of(model).title
@@ -95,6 +102,8 @@ class Context:
 
     def phrase(self, model: str) -> str:
         """The model's name inside a sentence."""
+        if self.is_validation and model == self.lead.name:
+            return record_of(model).phrase
         if not self.is_trained:
             return model
         return _PHRASES.get(model, self.title(model)) if model in _DERIVED else record_of(model).phrase
@@ -124,10 +133,14 @@ class Context:
 
     def stage_title(self, stage: Stage) -> str:
         if stage == "holdout":
-            return "Holdout"
+            return "Validation cohort" if self.is_validation else "Holdout"
         if self.is_trained:
             return "Cross-validation"
         return "Development set" if self.evaluation.cohort.holdout else "All samples"
+
+    def where(self, stage: Stage) -> str:
+        title = self.stage_title(stage).lower()
+        return f"on the {title}" if stage == "holdout" else f"in {title}"
 
     def judged(self, stage: Stage) -> Judged:
         found = {name: getattr(model, stage) for name, model in self.evaluation.models.items()}

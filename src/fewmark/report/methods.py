@@ -95,6 +95,9 @@ def _design(context: Context) -> Iterator[str]:
     )
     if cohort.scale in _SCALES:
         yield _SCALES[cohort.scale]
+    if context.is_validation:
+        yield from _validation(context)
+        return
     if held := cohort.holdout:
         how = "predefined" if cohort.split == "given" else "random, stratified"
         sizes = f"{counted(held.cases, 'case')} and {counted(held.controls, 'control')}"
@@ -116,6 +119,16 @@ def _design(context: Context) -> Iterator[str]:
         f"Every step that learns from the labels{filling} was repeated inside each fold; the unit of the "
         "values and the meaning of blanks were read from the development set, without labels."
     )
+
+
+def _validation(context: Context) -> Iterator[str]:
+    assert context.signature
+    yield (
+        f"A locked signature of {counted(len(context.signature), 'feature')} was applied to these samples "
+        f"with its stored threshold, which had been set {context.rule_phrase}. Nothing was refitted."
+    )
+    if others := [name for name in context.evaluation.models if name != context.lead.name]:
+        yield f"It was compared with {joined(others)}, each on the samples that had both results."
 
 
 def _models(context: Context) -> Iterator[str]:
@@ -266,7 +279,7 @@ def _statistics(context: Context) -> Iterator[str]:
 
 def _thresholds(context: Context) -> Iterator[str]:
     lead = context.lead
-    if not lead.cv.locked:
+    if context.is_validation or not lead.cv.locked:
         return
     others = [str(one.aim) for one in lead.cv.locked if one.aim != lead.target]
     headline = f"to aim at {lead.target}" if lead.target else "by Youden’s index"
@@ -312,7 +325,7 @@ def _further(context: Context) -> Iterator[str]:
 def _results(context: Context) -> Iterator[str]:
     stage, lead, rival = context.stages[0], context.lead, context.rival
     performance = context.judged(stage)[lead.name]
-    where = "On the holdout" if stage == "holdout" else f"In {context.stage_title(stage).lower()}"
+    where = context.where(stage).capitalize()
     yield (
         f"{where}, {context.phrase(lead.name)} had an AUC of "
         f"{with_interval(performance.auc, decimal, '95% CI ')}."

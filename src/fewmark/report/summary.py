@@ -82,6 +82,8 @@ def _headline(context: Context, stage: Stage, performance: Performance) -> str:
         subject = "The stacked model"
     samples = performance.n_samples
     where = f"on {counted(samples, 'held-out sample' if stage == 'holdout' else 'sample')}"
+    if context.is_validation:
+        where = f"on {counted(samples, 'sample')} of a new cohort"
     how = "a cross-validated" if stage == "cv" and context.is_trained else "an"
     return f"{subject} has {how} AUC of {decimal(performance.auc.value)} {where}"
 
@@ -92,7 +94,7 @@ def _facts(context: Context) -> list[str]:
     subjects = (
         f" from {counted(everyone.subjects, 'subject')}" if everyone.subjects < everyone.samples else ""
     )
-    noun = {"features": "feature", "scores": "score", "stacked": "stacked model"}[context.evaluation.kind]
+    noun = {"scores": "score", "stacked": "stacked model"}.get(context.evaluation.kind, "feature")
     return [
         counted(everyone.samples, "labelled sample") + subjects,
         f"{cases}: {everyone.cases:,}",
@@ -104,7 +106,9 @@ def _facts(context: Context) -> list[str]:
 def _accuracy(context: Context, stage: Stage, performance: Performance) -> Tile:
     lead = context.lead
     remarks = [f"{counted(performance.n_cases, 'case')} and {counted(performance.n_controls, 'control')}."]
-    if stage == "holdout":
+    if context.is_validation:
+        remarks.append("Nothing was refitted, and no threshold was set.")
+    elif stage == "holdout":
         remarks.append(f"{context.stage_title('cv')}: {with_interval(lead.cv.auc)}.")
     elif lead.holdout:
         remarks.append(f"The holdout gives no AUC: {lead.holdout.auc.reason}.")
@@ -120,8 +124,7 @@ def _accuracy(context: Context, stage: Stage, performance: Performance) -> Tile:
         flattery = "" if stage == "holdout" else ", which flatters it"
         remarks.append(f"Picked as the best {_picked_on(context)}{flattery}.")
     gauge = _gauge(context, performance.auc, 0, 1, ("0", "chance", "1"))
-    title = "AUC on the holdout" if stage == "holdout" else f"AUC in {context.stage_title(stage).lower()}"
-    return Tile(title, {"": Cell.of(performance.auc)}, remarks, gauge)
+    return Tile(f"AUC {context.where(stage)}", {"": Cell.of(performance.auc)}, remarks, gauge)
 
 
 def _picked_on(context: Context) -> str:
@@ -139,13 +142,16 @@ def _difference(context: Context, stage: Stage) -> Tile | None:
     here = "on the holdout" if stage == "holdout" else "there"
     picked = f"{context.title(rival.name)}, picked {_picked_on(context)}"
     remarks = [_verdict(found), f"{picked}, has an AUC of {decimal(theirs.auc.value)} {here}."]
+    if context.is_validation:
+        remarks[1] = f"{context.title(rival.name)} has an AUC of {decimal(theirs.auc.value)}."
     if any(found.n_samples < one.n_samples for one in (ours, theirs)):
         remarks.append(f"The difference is on the {counted(found.n_samples, 'sample')} with both scores.")
     estimate = found.estimate
     reach = max(0.1, *(round(abs(end or 0) + 0.06, 1) for end in (estimate.low, estimate.high)))
     role = "best single model" if context.evaluation.kind == "stacked" else "next best"
+    against = f"the {'best black box' if context.signature else role}"
     return Tile(
-        f"Against the {'best black box' if context.signature else role}",
+        f"Against {context.title(rival.name) if context.is_validation else against}",
         {"": Cell.of(estimate, signed)},
         remarks,
         _gauge(context, estimate, -reach, reach, ("worse", "equal", "better")),
@@ -196,6 +202,8 @@ def _operating_point(context: Context, stage: Stage, performance: Performance) -
         if stage == "holdout"
         else "At thresholds from the other folds"
     )
+    if context.is_validation:
+        title = "At the stored threshold"
     return Tile(title, {name: Cell.of(estimate, percent) for name, estimate in readings.items()}, remarks)
 
 

@@ -44,6 +44,7 @@ PREDICT = options_of(
     without=(*_FOR_EVALUATION, "split", "test_features", "test_samples"),
 )
 SCORE = options_of("inputs", *_METRICS, without=("covariates", "leave_out", "rank", "feature_names"))
+VALIDATE = options_of(*PREDICT, "healthy", "subgroup", "prevalence", "seed", "report")
 INSPECT = options_of("inputs", "normalize", "missing")
 REPORT = options_of("report")
 DEMO = options_of("models", "seed", "jobs", "report")

@@ -1,13 +1,14 @@
 """The strictly increasing map from a score to a probability."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from fewmark.cohort.design import Design, Stratified
 from fewmark.errors import FewmarkError
+from fewmark.metrics.calibration import log_odds
 from fewmark.metrics.estimate import Flags, Floats
 
 _SOFT_LOGIT_LIMIT = 8.0
@@ -38,13 +39,24 @@ class Calibration:
     intercept: float
     slope: float
     validated: bool
+    prevalence: float | None = None  # the share of cases that its risks are for; older files lack it
+    shift: float = 0.0  # of the log-odds, where that is not the share in the training rows
 
     def __post_init__(self) -> None:
         if self.slope <= 0 or self.scale.spread <= 0:
             raise FewmarkError("A calibration's slope and spread should be above 0")
+        if self.prevalence is not None and not 0 < self.prevalence < 1:
+            raise FewmarkError(f"A prevalence should be between 0 and 1; got {self.prevalence}")
 
     def __call__(self, scores: Floats) -> Floats:
-        return soft_logistic(self.intercept + self.slope * self.scale(scores))
+        return soft_logistic(self.intercept + self.slope * self.scale(scores), self.shift)
+
+    def at_prevalence(self, prevalence: float) -> Self:
+        """By Bayes' rule."""
+        if self.prevalence is None:
+            raise FewmarkError("This signature does not record its training prevalence; fit it again")
+        before, after = log_odds(np.array([self.prevalence, prevalence]))
+        return replace(self, prevalence=prevalence, shift=self.shift + float(after - before))
 
 
 class InnerFit(NamedTuple):
@@ -78,6 +90,6 @@ def unseen_scores(
     return Unseen(unseen, len(fits) > int(folds.max()), fits) if unseen.any() else None
 
 
-def soft_logistic(logits: Floats) -> Floats:
+def soft_logistic(logits: Floats, shift: float = 0.0) -> Floats:
     """Softened far out, so that probabilities stay distinct and never round to 0 or 1."""
-    return 1 / (1 + np.exp(-_SOFT_LOGIT_LIMIT * np.arcsinh(logits / _SOFT_LOGIT_LIMIT)))
+    return 1 / (1 + np.exp(-_SOFT_LOGIT_LIMIT * np.arcsinh(logits / _SOFT_LOGIT_LIMIT) - shift))

@@ -11,11 +11,6 @@ from fewmark.signature.formula import times
 from fewmark.signature.parts import SignatureParts
 from fewmark.signature.transforms import Cut, Points, Rank, exactly, in_decimals
 
-_CAVEATS = {
-    True: "Risks hold at the share of cases in the training rows.",
-    False: "These risks were not calibrated on unseen rows; use them only to order samples.",
-}
-
 
 def summary(signature: SignatureParts) -> str:
     """The formula, what is needed to work it out, and the threshold."""
@@ -38,7 +33,7 @@ def card_of(signature: SignatureParts) -> Card:
         total=total,
         decision=_decision(signature),
         probabilities=_probabilities(signature, calibration) if calibration else (),
-        caveat=_CAVEATS[calibration.validated] if calibration else "",
+        caveat=_caveat(calibration) if calibration else "",
         cost=_cost(signature),
     )
 
@@ -116,6 +111,15 @@ def _call(signature: SignatureParts, threshold: float) -> str:
     if signature.interval:
         words += f" Undecided from {signature.interval[0]:.{digits}g} to {signature.interval[1]:.{digits}g}."
     return words
+
+
+def _caveat(calibration: Calibration) -> str:
+    if not calibration.validated:
+        return "These risks were not calibrated on unseen rows; use them only to order samples."
+    if calibration.prevalence is None:
+        return "Risks hold at the share of cases in the training rows."
+    where = "" if calibration.shift else ", as in the training rows"
+    return f"Risks hold where {100 * calibration.prevalence:.3g}% of those tested are cases{where}."
 
 
 def _cost(signature: SignatureParts) -> str:

@@ -111,6 +111,16 @@ def of_signature(result: SignatureResult | None) -> Iterator[Caution]:
         )
 
 
+def of_drift(result: SignatureResult) -> Iterator[Caution]:
+    turned = [one.feature for one in result.features if one.drift and one.drift.verdict == "reversed"]
+    if turned:
+        yield Caution(
+            "reversed_features",
+            f"By themselves, these features go against their direction in the signature: {listed(turned)}. "
+            "That is expected only of a feature that corrects another.",
+        )
+
+
 def of_direction(models: Iterable[ModelResult]) -> Iterator[Caution]:
     for model in models:
         for part, where in ((model.holdout, " on the holdout"), (model.cv, "")):
@@ -136,6 +146,8 @@ def of_copies(n_copies: int, samples: SampleList) -> Iterator[Caution]:
 
 
 def of_models(models: Mapping[str, ModelResult], best: ModelResult, is_trained: bool) -> Iterator[Caution]:
+    if not best.cv.n_samples and best.holdout and (best.holdout.auc.low or 1) <= 0.5:
+        yield Caution("no_signal", f"The AUC of the {best.name} is not clearly above chance (0.5).")
     if best.cv.auc.low is not None and best.cv.auc.low <= 0.5:
         yield Caution(
             "no_signal", f"Even the best AUC, that of {best.name}, is not clearly above chance (0.5)."

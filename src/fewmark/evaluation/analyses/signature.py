@@ -62,8 +62,12 @@ def signature_result(trained: TrainedTable[Binary]) -> SignatureResult | None:
         document=found.signature.to_dict(),
         scores=plan.listed(scores),
         training_auc=plan.final_split.training.outcome.metric(scores[plan.development]),
-        features=_features(
-            found.signature, trained.work.table, plan, {one.feature: one.share for one in frequencies}
+        features=described_features(
+            found.signature,
+            trained.work.table,
+            plan,
+            plan.development,
+            {one.feature: one.share for one in frequencies},
         ),
         family=FamilySummary(
             size=len(found.family),
@@ -78,18 +82,18 @@ def signature_result(trained: TrainedTable[Binary]) -> SignatureResult | None:
     )
 
 
-def _features(
-    signature: Signature, table: Table, plan: Plan[Binary], shares: dict[str, float]
+def described_features(
+    signature: Signature, table: Table, plan: Plan[Binary], rows: Positions, shares: dict[str, float]
 ) -> list[SignatureFeature]:
     names = list(signature.weights)
-    is_case = plan.design.outcome.is_case[plan.development]
+    is_case = plan.design.outcome.is_case[rows]
     return [
         SignatureFeature(
             feature=name,
             coefficient=int(signature.coefficients[name]),
             values=significant(plan.listed(column)) if place < MOST_WITH_VALUES else None,
-            controls=_class_summary(column, plan.development[~is_case], plan.design.subjects),
-            cases=_class_summary(column, plan.development[is_case], plan.design.subjects),
+            controls=_class_summary(column, rows[~is_case], plan.design.subjects),
+            cases=_class_summary(column, rows[is_case], plan.design.subjects),
             fold_share=shares.get(name, 0.0),
         )
         for place, (name, column) in enumerate(zip(names, table.select(names).dense().T, strict=True))

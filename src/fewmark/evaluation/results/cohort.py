@@ -79,6 +79,7 @@ class SubgroupTable:
 
 # In the order of how much each should change a decision.
 CautionKind = Literal[
+    "trained_on",
     "perfect_feature",
     "backwards",
     "no_signal",
@@ -89,6 +90,7 @@ CautionKind = Literal[
     "drop",
     "failed",
     "unstable_features",
+    "reversed_features",
     "duplicates",
     "withheld",
     "no_holdout",

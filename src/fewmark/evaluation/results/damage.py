@@ -16,7 +16,7 @@ def incomplete_parts(found: Findings) -> list[str]:
 
 
 def _of_findings(found: Findings) -> Checks:
-    n_stages = 2 if found.cohort.holdout else 1
+    n_stages = 2 if found.cohort.holdout and found.kind != "validation" else 1
     yield "comparisons", len(found.comparisons) == n_stages * comb(len(found.models), 2)
     yield "settings.models", found.kind != "features" or found.settings["models"]
     yield "cohort.actions", found.kind != "features" or found.cohort.actions
@@ -39,7 +39,12 @@ def _of_model(model: ModelResult, found: Findings) -> Checks:
         if performance:
             yield f"{stage}.on_curve", performance.on_curve or "on_curve" in performance.undefined
             n_locked = len(found.targets)
-            is_lockable = performance.headline and performance.roc and None not in model.fold_aucs
+            is_lockable = (
+                found.kind == "features"
+                and performance.headline
+                and performance.roc
+                and None not in model.fold_aucs
+            )
             yield f"{stage}.locked", len(performance.locked) == n_locked or not is_lockable
     if model.explanation:
         yield "explanation", _is_whole(model.explanation)
@@ -58,6 +63,8 @@ def _is_whole(explanation: Explanation) -> bool:
 def _of_signature(result: SignatureResult, found: Findings) -> Checks:
     n_samples = len(found.samples.ids)
     yield "features", all(one.values is None or len(one.values) == n_samples for one in result.features)
+    if found.kind == "validation":
+        return
     yield "family.members", all(member.coefficients for member in result.family.members)
     yield "fold_signatures", len(result.fold_signatures) == found.cohort.n_folds
     yield "fold_frequencies", result.fold_frequencies

@@ -22,7 +22,8 @@ from fewmark.models.selection import SelectionQC
 from fewmark.settings.targets import Target, targets_of
 from fewmark.signature import Signature
 
-Kind = Literal["features", "scores", "stacked"]  # models of a table; scores made elsewhere; several tables
+# Models of a table; scores made elsewhere; several tables; a stored signature on a new cohort.
+Kind = Literal["features", "scores", "stacked", "validation"]
 
 
 def lead_of(kind: Kind, models: Collection[str], best: str) -> str:

@@ -35,6 +35,9 @@ def percent(specificity: float) -> str:
 
 
 def _pairs(evaluation: Findings) -> Pairs:
+    if evaluation.kind == "validation":
+        yield from _validation(evaluation)
+        return
     development = [place for place, part in enumerate(evaluation.samples.sets) if part == "development"]
     yield from _run(evaluation)
     for model in evaluation.models.values():
@@ -49,14 +52,7 @@ def _pairs(evaluation: Findings) -> Pairs:
         "subgroup_stats",
         {one.column: [_subgroup("level", group) for group in one.groups] for one in others},
     )
-    yield (
-        "holdout_subgroup_stats",
-        {
-            table.column: [_subgroup("level", group) for group in table.holdout_groups]
-            for table in evaluation.subgroups
-            if table.holdout_groups
-        },
-    )
+    yield "holdout_subgroup_stats", _holdout_subgroups(evaluation)
     yield "feature_qc", _records(vars(evaluation.feature_qc)) if evaluation.feature_qc else None
     yield "oof_sample_ids", [evaluation.samples.ids[place] for place in development]
     labels = [int(evaluation.samples.labels[place] == 1) for place in development]
@@ -64,6 +60,24 @@ def _pairs(evaluation: Findings) -> Pairs:
     yield "oof_sample_labels", [evaluation.cohort.class_names[label] for label in labels]
     for name, model in evaluation.models.items():
         yield f"{name}_oof_probs", [model.scores[place] for place in development]
+
+
+def _validation(evaluation: Findings) -> Pairs:
+    yield "evaluator", evaluation.cohort.name
+    yield "holdout_n_test", evaluation.cohort.labelled.samples
+    yield "cautions", [caution.text for caution in evaluation.cautions]
+    for model in evaluation.models.values():
+        yield from _holdout(model)
+    yield from _deltas(evaluation)
+    yield "holdout_subgroup_stats", _holdout_subgroups(evaluation)
+
+
+def _holdout_subgroups(evaluation: Findings) -> dict[str, list[dict[str, Any]]]:
+    return {
+        table.column: [_subgroup("level", group) for group in table.holdout_groups]
+        for table in evaluation.subgroups
+        if table.holdout_groups
+    }
 
 
 def _run(evaluation: Findings) -> Pairs:
@@ -99,10 +113,15 @@ def _model(model: ModelResult) -> Pairs:
     yield from _estimate(f"auc_{name}_pooled", model.cv.pooled_auc or model.cv.auc)
     for key, value in (*_performance(model.cv, model.cv.youden), *_curves(model.cv), *_fitting(model)):
         yield f"{name}_{key}", value
+    yield from _holdout(model)
+
+
+def _holdout(model: ModelResult) -> Pairs:
+    name = model.name
     if model.holdout:
         yield from _estimate(f"holdout_{name}_auc", model.holdout.auc)
         yield f"holdout_{name}_auc_ci_method", model.holdout.auc_method
-        for key, value in _performance(model.holdout, model.holdout.headline):
+        for key, value in (*_performance(model.holdout, model.holdout.headline), *_curves(model.holdout)):
             yield f"holdout_{name}_{key}", value
 
 

@@ -8,12 +8,27 @@ from fewmark.metrics.estimate import Estimate
 
 @dataclass(frozen=True, kw_only=True)
 class ClassSummary:
-    """A feature's values in one class of the development set."""
+    """A feature's values in one class of the development set, or of a validation cohort."""
 
     n: int
     mean: float
     quantiles: list[float]  # 5, 25, 50, 75 and 95%
     prevalence: Estimate  # share of values above zero
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drift:
+    """A feature in a new cohort. The first two fields are as in its training profile."""
+
+    detected: float
+    percentiles: list[float] | None
+    auc: Estimate  # of the feature by itself, turned so that over 0.5 is the signature's direction
+
+    @property
+    def verdict(self) -> str:
+        if self.auc.low is not None and self.auc.low > 0.5:
+            return "holds"
+        return "reversed" if self.auc.high is not None and self.auc.high < 0.5 else "unclear"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +41,7 @@ class SignatureFeature:
     controls: ClassSummary | None
     cases: ClassSummary | None
     fold_share: float  # of the folds whose signature holds it
+    drift: Drift | None = None  # only in a validation
 
 
 @dataclass(frozen=True, kw_only=True)

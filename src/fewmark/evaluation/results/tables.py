@@ -28,7 +28,7 @@ class Row(NamedTuple):
 
 def metrics_table(evaluation: Findings) -> pd.DataFrame:
     rows = [row for model in evaluation.models.values() for row in _model(model)]
-    rows += [*_comparisons(evaluation), *_subgroups(evaluation), *_left_out(evaluation)]
+    rows += [*_comparisons(evaluation), *_subgroups(evaluation), *_left_out(evaluation), *_drift(evaluation)]
     for name, reason in evaluation.failed.items():
         rows.append(Row(name, "cv", None, "auc", Estimate.undefined(f"failed: {reason}")))
     return pd.DataFrame(
@@ -57,7 +57,7 @@ def predictions_table(
 
 def _model(model: ModelResult) -> Iterator[Row]:
     for stage, performance in (("cv", model.cv), ("holdout", model.holdout)):
-        if performance:
+        if performance and (performance.n_samples or not model.holdout):
             yield from (Row(model.name, stage, None, *measure) for measure in _performance(performance))
     for fold, value in enumerate(model.fold_aucs):
         reason = "the fold lacks a class" if value is None else None
@@ -151,6 +151,13 @@ def _subgroup(group: Subgroup, model: str) -> Measures:
             measures += _estimates(point)
             measures = [(f"locked_{name}_at_{point.target.key}", value) for name, value in measures]
         yield from measures
+
+
+def _drift(evaluation: Findings) -> Iterator[Row]:
+    for one in evaluation.signature_result.features if evaluation.signature_result else ():
+        if one.drift:
+            estimate = replace(one.drift.auc, reason=one.drift.auc.reason or one.drift.verdict)
+            yield Row("signature", "holdout", f"feature={one.feature}", "auc_in_direction", estimate)
 
 
 def _left_out(evaluation: Findings) -> Iterator[Row]:

@@ -91,7 +91,7 @@ class Judge:
             auc_std=float(np.std(defined)) if len(defined) > 1 else None,
             threshold=calls.threshold if calls else None,
             threshold_unit="score" if is_on_score else "probability",
-            target=self.delivered if calls else None,
+            target=self.delivered if self.delivered in self.locked_calls(predictions) else None,
             **vars(self.per_sample(predictions)),
         )
 
@@ -103,6 +103,8 @@ class Judge:
         headline = self.headline_calls(predictions)
         if headline is None:
             reason = "there are too few cases or controls to set a threshold on other samples"
+            if not len(self.plan.development):
+                reason = "it came with no threshold"
             return replace(found, undefined=found.undefined | dict.fromkeys(("headline", "locked"), reason))
 
         locked = [
@@ -124,6 +126,8 @@ class Judge:
 
     def locked_calls(self, predictions: Predictions) -> dict[Target, Calls]:
         """A formula is judged by the thresholds that it is delivered with."""
+        if predictions.own_calls and not predictions.are_probabilities and not predictions.own_locked:
+            return {}  # a yes or no has no other threshold
         found = {
             target: predictions.own_locked.get(target) or self._calls_at(predictions.comparable, target)
             for target in self.targets
@@ -137,8 +141,11 @@ class Judge:
         calls = _on_rows(calls, _scored(self.plan.rows(stage), scores), stage)
         point = operating_point(samples, calls.positive, calls.threshold, self.prevalence)
         guarded = int(target.rate == "sensitivity")
-        setting = [self.plan.development] if stage == "holdout" else [one.train for one in self.plan.splits]
+        setting = [self.plan.development]
+        if stage == "cv" and self.plan.splits:
+            setting = [split.train for split in self.plan.splits]
         n_setting = min(self.samples(_scored(part, scores)).n_subjects[guarded] for part in setting)
+        n_setting = predictions.n_behind_locks.get(target, n_setting)
         achieved = getattr(point, target.rate)
         return LockedPoint(
             target=target.level,

@@ -27,7 +27,8 @@ def calibrate(training_scores: Floats, is_case: Flags, unseen: Unseen | None, n_
         return float(soft_logistic(intercept + slope * positions).mean() - is_case.mean())
 
     reach = 50 + slope * np.abs(positions).max()
-    return Calibration(scale, float(brentq(excess_risk, -reach, reach)), slope, is_validated)
+    intercept = float(brentq(excess_risk, -reach, reach))
+    return Calibration(scale, intercept, slope, is_validated, prevalence=float(is_case.mean()))
 
 
 def _slope(positions: Floats, is_case: Flags, n_subjects: int) -> float:

@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
 
 from fewmark.metrics.area import auc_estimate, shared_training
 from fewmark.metrics.bootstrap import JudgedRows, roc_curve
@@ -12,6 +15,7 @@ from fewmark.metrics.operating import operating_point
 from fewmark.metrics.roc import CURVE_SPECIFICITIES, Ranking, above_all_healthy
 from fewmark.outcomes.binary.results import Decided, Performance
 from fewmark.settings.targets import Target
+from fewmark.signature import Signature
 from fewmark.signature.rule import Calls
 
 _NEED_PROBABILITIES = ("calibration", "decision_curve")
@@ -29,6 +33,28 @@ class Predictions:
     withheld: Flags | None = None  # rows that the model gives no call, for a far value or for having none
     are_probabilities: bool = True
     trained_prevalence: float | None = None  # not known for probabilities made elsewhere
+    n_behind_locks: Mapping[Target, int] = field(default_factory=dict)  # where they were set elsewhere
+
+    @classmethod
+    def given(cls, scores: Floats) -> Self:
+        """Of a test that was made elsewhere. One that says yes or no is its own rule."""
+        if np.isin(scores[~np.isnan(scores)], (0, 1)).all():
+            return cls(scores=scores, own_calls=Calls(scores == 1, 1.0), are_probabilities=False)
+        return cls(scores=scores, are_probabilities=not ((scores < 0) | (scores > 1)).any())
+
+    @classmethod
+    def of_signature(cls, signature: Signature, scores: Floats, withheld: Flags) -> Self:
+        """By its stored rule, locks and risks."""
+        calibration = signature.calibration
+        return cls(
+            scores=calibration(scores) if calibration else scores,
+            own_calls=None if signature.threshold is None else signature.calls_of(scores),
+            own_locked={lock.target: signature.locked_at(lock).calls_of(scores) for lock in signature.locks},
+            n_behind_locks={lock.target: lock.n_subjects for lock in signature.locks},
+            withheld=withheld,
+            are_probabilities=calibration is not None,
+            trained_prevalence=calibration.prevalence if calibration else None,
+        )
 
     @property
     def comparable(self) -> Floats:

@@ -70,7 +70,7 @@ def panels(context: Context) -> list[Panel]:
 def _samples(context: Context) -> TextTable:
     cohort = context.evaluation.cohort
     sets: dict[str, Headcount | None] = {"Labelled": cohort.labelled}
-    if cohort.holdout:
+    if cohort.holdout and not context.is_validation:
         sets |= {"Development set": cohort.development, f"Holdout ({cohort.split})": cohort.holdout}
     fields = ["samples", "subjects", "cases", "controls", *["healthy"] * (cohort.labelled.healthy > 0)]
     rows = [[name, *(f"{getattr(count, field):,}" for field in fields)] for name, count in sets.items()]

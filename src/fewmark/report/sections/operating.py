@@ -67,8 +67,8 @@ def _locked(context: Context) -> list[View]:
     views = []
     for stage in context.stages:
         judged = {name: one.locked for name, one in context.judged(stage).items() if one.locked}
-        for place, first in enumerate(next(iter(judged.values()), [])):
-            points = {name: locked[place].point for name, locked in judged.items()}
+        for first in judged.get(context.lead.name) or next(iter(judged.values()), []):
+            points = {name: one.point for name, own in judged.items() for one in own if one.aim == first.aim}
             series = [
                 context.model_series(
                     "Sensitivity", "circle", {n: one.sensitivity for n, one in points.items()}

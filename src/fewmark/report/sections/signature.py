@@ -7,19 +7,19 @@ import numpy as np
 from fewmark.evaluation.results.signature import ClassSummary, SignatureFeature, SignatureResult
 from fewmark.metrics.estimate import Estimate, significant
 from fewmark.report import charts, drawing, wording
+from fewmark.report.boxes import BoxSeries, boxes
 from fewmark.report.charts import Rows
 from fewmark.report.context import Context
 from fewmark.report.drawing import Ruler, hover, in_full, plain
 from fewmark.report.palette import Pen
 from fewmark.report.parts import Cell, Figure, Json, Numbers, Panel, TextTable, View, filled
-from fewmark.report.sections import family
+from fewmark.report.sections import drift, family
 from fewmark.signature import Signature
 
 MOST_FEATURES = 40
 MOST_HEATMAP_SAMPLES = 600
 CLASSES = ("control", "case")
 _SET_TITLES = {"holdout": "Holdout", "development": "Training"}
-_OWN_SCALES = drawing.axis("Each on its own scale", range=[-0.3, 1.4], showticklabels=False, showgrid=False)
 _QUANTILES = ("5%", "25%", "median", "75%", "95%")
 
 
@@ -29,6 +29,8 @@ def panels(context: Context) -> list[Panel]:
         return []
     features = sorted(result.features[:MOST_FEATURES], key=lambda one: one.coefficient < 0)
     rows = context.feature_rows([one.feature for one in features])
+    if context.is_validation:
+        return _of_validation(context, signature, result, features, rows)
     cut = f" These are the {len(features)} heaviest features." if len(features) < len(signature) else ""
     distribution = Panel(
         "scores",
@@ -66,6 +68,23 @@ def panels(context: Context) -> list[Panel]:
     )
 
 
+def _of_validation(
+    context: Context,
+    signature: Signature,
+    result: SignatureResult,
+    features: list[SignatureFeature],
+    rows: Rows,
+) -> list[Panel]:
+    distribution = Panel(
+        "scores",
+        "Scores of cases and controls",
+        "Each dot is a sample, called a case from the threshold upwards.",
+        [View(_distribution(context, signature, result))],
+        is_wide=True,
+    )
+    return filled([distribution, *drift.panels(signature, features, rows), _evidence(context, signature)])
+
+
 def _evidence(context: Context, signature: Signature) -> Panel:
     card = signature.card()
     rows: list[list[Cell | str]] = []
@@ -99,7 +118,11 @@ def _in_order(context: Context, result: SignatureResult, which: str, label: int 
 
 def _distribution(context: Context, signature: Signature, result: SignatureResult) -> Figure:
     groups = [
-        (f"{title} {CLASSES[label]}s", CLASSES[label], _in_order(context, result, which, label))
+        (
+            f"{'New' if context.is_validation else title} {CLASSES[label]}s",
+            CLASSES[label],
+            _in_order(context, result, which, label),
+        )
         for which, title in _SET_TITLES.items()
         for label in (1, 0)
     ]
@@ -154,62 +177,15 @@ def _by_class(feature: SignatureFeature) -> tuple[ClassSummary | None, ClassSumm
 
 
 def _values(context: Context, features: list[SignatureFeature], rows: Rows) -> Figure:
-    """Abundances share an axis. Other features may be in any units, so each fills its row."""
-    pooled = [[q for part in _by_class(one) if part for q in part.quantiles] or [0.0] for one in features]
-    is_shared = context.evaluation.cohort.scale != "other"
-    ruler = Ruler.of([value for values in pooled for value in values])
-    data, listed = [], []
-    for label in (1, 0):
-        title = context.class_titles[label]
-        known = {row: part.quantiles for row, one in enumerate(features) if (part := _by_class(one)[label])}
-        boxes = [ruler(box) if is_shared else _within(pooled[row], box) for row, box in known.items()]
-        words = [f"{in_full(rows.names[row])}<br>{_spread(quantiles)}" for row, quantiles in known.items()]
-        data += _boxes(title, CLASSES[label], [row + (0.19, -0.19)[label] for row in known], boxes, words)
-        listed += [(rows.names[row], title, *quantiles) for row, quantiles in known.items()]
-    layout = {
-        "height": drawing.rows_height(len(rows), 26),
-        "xaxis": ruler.axis("Fraction of the sample") if is_shared else _OWN_SCALES,
-        "yaxis": drawing.row_axis(rows.labels),
-        "shapes": drawing.stripes(len(rows)),
-    }
-    numbers = Numbers(("feature", "class", *_QUANTILES), listed)
-    return Figure(data if is_shared else data + _ends(pooled), layout, numbers)
-
-
-def _within(row: list[float], quantiles: list[float]) -> list[float]:
-    ruler = Ruler.of(row)
-    return significant((np.array(ruler(quantiles)) - min(ruler(row))) / (np.ptp(ruler(row)) or 1))
-
-
-def _ends(pooled: list[list[float]]) -> list[Json]:
-    lowest = [wording.general(min(row), 3) for row in pooled]
-    highest = [wording.general(max(row), 3) + " (log)" * bool(Ruler.of(row).decades) for row in pooled]
-    return [
-        drawing.texts([x] * len(pooled), range(len(pooled)), words, side)
-        for x, words, side in ((-0.02, lowest, "middle left"), (1.02, highest, "middle right"))
+    series = [
+        BoxSeries(
+            context.class_titles[label],
+            CLASSES[label],
+            [part.quantiles if (part := _by_class(one)[label]) else None for one in features],
+        )
+        for label in (1, 0)
     ]
-
-
-def _spread(quantiles: list[float]) -> str:
-    _, lower, median, upper, _ = map(wording.general, quantiles)
-    return f"Median {median}, quartiles {lower} and {upper}"
-
-
-def _boxes(title: str, colour: str, y: list[float], boxes: list[list[float]], words: list[str]) -> list[Json]:
-    group = {"legendgroup": colour}
-
-    def spans(start: int, end: int, width: float) -> Json:
-        x = [value for box in boxes for value in (box[start], box[end], None)]
-        trace = drawing.line(title, x, [v for one in y for v in (one, one, None)], Pen(colour), width)
-        return trace | group | {"hovertemplate": None, "hoverinfo": "skip", "showlegend": width > 1}
-
-    marker = {"symbol": "line-ns", "size": 6, "line": {"color": "text", "width": 2}}
-    medians = drawing.points(title, [box[2] for box in boxes], y, marker, showlegend=False, text=words)
-    return [
-        spans(0, 4, 1),
-        spans(1, 3, 7),
-        medians | group | {"hovertemplate": hover(plain(title), "%{text}")},
-    ]
+    return boxes(rows, series, "class", _QUANTILES, are_fractions=context.evaluation.cohort.scale != "other")
 
 
 def _prevalence(context: Context, features: list[SignatureFeature], rows: Rows) -> Panel | None:

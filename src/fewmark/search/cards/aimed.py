@@ -20,8 +20,6 @@ from fewmark.search.cards.selection import Pick, best_path
 _SUBJECTS_PER_NAT = 8
 _FEWEST_SUBJECTS = 150  # or it has no tail to learn from
 _FARTHEST = 4.0  # standard deviations, so that one outlier cannot set a slope
-_KNEE = 0.5  # standard deviations from the mean, where a flat end may start
-_COST_OF_A_BEND = 10.0  # in nats; a bend that gains less does worse on new samples
 _SLOPE_PENALTY = 1.0
 _FINE_BINS = 50
 _STEP_PENALTY = 30.0  # on each of the fine steps
@@ -44,7 +42,7 @@ class Aimed:
         self.aim = aim
         curves = np.array([_standardised(row) for row in values])
         self.directions = np.where(np.einsum("fr,fr->f", curves, imitation.parts) < 0, -1, 1)
-        self.curves = np.array([_best_bend(curve, aim) for curve in curves * self.directions[:, None]])
+        self.curves = curves * self.directions[:, None]
 
     def path(self) -> list[Pick]:
         return best_path(lambda: _Newton(self.curves, self.aim), self.features, self.limits)
@@ -105,14 +103,6 @@ def _standardised(values: Floats) -> Floats:
         logs = np.log(values + floor)
         centred = logs - logs.mean()
     return np.clip(centred / centred.std(), -_FARTHEST, _FARTHEST)
-
-
-def _best_bend(curve: Floats, aim: Aim) -> Floats:
-    """A marker that is far out in only some samples says nothing among the rest, so one end may be flat."""
-    bends = [bend - bend.mean() for bend in (curve, np.maximum(curve, _KNEE), np.minimum(curve, -_KNEE))]
-    losses = [aim.loss(_fitted(bend[None], aim)[1])[0] for bend in bends]
-    losses[0] -= _COST_OF_A_BEND
-    return bends[int(np.argmin(losses))]
 
 
 def _with_intercept(curves: Floats) -> tuple[Floats, Floats]:
