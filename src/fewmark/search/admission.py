@@ -7,12 +7,12 @@ from fewmark.search.association import Association, false_discovery_rates
 from fewmark.search.inquiry import Inquiry
 
 # The three ways in are set so that, where a few markers lie among noise, under a tenth of a card is false.
-_CLEAR_ALONE = 0.07  # a false discovery rate
+_CLEAR_ALONE = 0.05  # a false discovery rate
 _CLEAR_BESIDE = 0.05  # Bonferroni's level
 _ENRICHED = 0.004  # the p-value under which the rest of the table is taken to hold signal too
 # The clear features are firm if together they stand out from the best of as many noise features by so many
-# nats, as one with an adjusted p of 0.001 does.
-_FIRM = 7.0
+# nats, as three with adjusted p-values of 0.02 do.
+_FIRM = 12.0
 # Otherwise there is no clean card to spoil, and a hint of signal in the rest will do. Without even that the
 # card is short; but one feature alone would be a lottery.
 _ENRICHED_UNLESS_FIRM = 0.2
