@@ -84,7 +84,11 @@ def fit(features: Paths, out: Place, *, overwrite: bool = False, **options: Any)
     judge, predictions = Judge(plan), trained.predictions(SIGNATURE.name)
     samples = sample_list(cohort, plan)
     of_features = cautions.of_features(trained.work.part(plan.development, None), judge.judged["cv"].is_case)
-    for caution in (*of_features, *cautions.of_copies(cohort.n_copies, samples)):
+    for caution in (
+        *of_features,
+        *cautions.of_matching(cohort),
+        *cautions.of_copies(cohort.n_copies, samples),
+    ):
         log.warning("%s", caution.text)
     scores = plan.listed(found.signature.score(table))
     coefficients = pd.Series(found.signature.coefficients, name="coefficient", dtype="Int64")

@@ -42,11 +42,12 @@ def inspect_files(paths: Paths, settings: Settings) -> Inspection:
     try:
         cohorts = binary_cohorts(study, settings.inputs)
         # Without labels these imports are spared.
-        from fewmark.evaluation.analyses.cautions import of_confounders, of_measurement
+        from fewmark.evaluation.analyses.cautions import of_confounders, of_matching, of_measurement
         from fewmark.evaluation.analyses.confounders import confounders, measurement_links
         from fewmark.evaluation.features import checked_plan
 
         of_design += [caution.text for caution in of_confounders(confounders(cohorts[0]))]
+        of_design += [caution.text for caution in of_matching(cohorts[0])]
         for cohort in cohorts:
             of_design += [caution.text for caution in of_measurement(measurement_links(cohort))]
         plan = checked_plan(cohorts[0], settings)

@@ -12,6 +12,7 @@ import pandas as pd
 from fewmark._files import Place, protect_inputs, write_atomically
 from fewmark.api.folder import table_text
 from fewmark.api.notes import log_notes
+from fewmark.cohort import names
 from fewmark.cohort.arrays import as_frame
 from fewmark.cohort.cohort import Cohort
 from fewmark.cohort.files import read_new_samples
@@ -92,7 +93,7 @@ def predict(signature: Signature | Place, features: Place | pd.DataFrame, **opti
         signature = Signature.load(signature)
     signature = at_asked_point(signature, settings)
     source = Path(features) if isinstance(features, str | PathLike) else as_frame(features, "x")
-    study = read_new_samples(source, settings.inputs, list(signature.coefficients))
+    study = read_new_samples(source, settings.inputs, list(signature.coefficients), signature.scale.clinical)
     (assay,) = study.assays
     cohort = _labelled(study, signature, settings.inputs)
     log_notes((cohort or assay).notes, study.left_out)
@@ -127,7 +128,9 @@ def at_asked_point(signature: Signature, settings: Settings) -> Signature:
 
 def _labelled(study: Study, signature: Signature, settings: InputSettings) -> Cohort[Binary] | None:
     """Labels that nobody asked for, and that do not fit, do not stop a prediction."""
-    if study.roles.label is None and not settings.samples:
+    clinical = [one.column for one in signature.scale.clinical.values()]
+    is_clinical = study.roles.label is not None and names.find(study.roles.label, clinical)
+    if is_clinical or (study.roles.label is None and (clinical or not settings.samples)):
         return None
     try:
         return binary_cohorts(study, settings, like=signature.class_names)[0]

@@ -19,11 +19,10 @@ from fewmark.api.storage import result_files, signature_files
 from fewmark.cohort import names
 from fewmark.cohort.arrays import as_frame
 from fewmark.cohort.files import read_new_samples, table_names
-from fewmark.cohort.levels import as_numbers
+from fewmark.cohort.levels import as_measurements
 from fewmark.cohort.roles import sides_of, unused_name
 from fewmark.cohort.scale import ScaledTable
 from fewmark.cohort.study import Source, Study
-from fewmark.cohort.undetected import low_value
 from fewmark.cohort.yes_no import as_yes_or_no
 from fewmark.errors import FewmarkError, about, listed
 from fewmark.evaluation.results.cohort import Caution
@@ -92,13 +91,13 @@ def validate(
     rivals = dict(zip(_names_of(paths), map(Signature.load, paths), strict=True))
     source = Path(features) if isinstance(features, str | PathLike) else as_frame(features, "x")
     wanted = [name for one in (locked, *rivals.values()) for name in one.coefficients]
-    study = read_new_samples(source, settings.inputs, wanted, in_full=True)
+    clinical = {name: one for each in (locked, *rivals.values()) for name, one in each.scale.clinical.items()}
+    study = read_new_samples(source, settings.inputs, wanted, clinical, in_full=True)
     columns = dict(_column(study, test) for test in tests if Path(test) not in paths)
     suspicions = _of_training_rows(study)
-    # An existing test is meant to follow the label, so it is no confounder.
-    described = tuple(
-        name for name in study.roles.described if name not in columns or name in study.roles.subgroups
-    )
+    # An existing test, or a part of the rule, is meant to follow the label, so it is no confounder.
+    meant = {*columns, *(one.column for one in clinical.values())} - {*study.roles.subgroups}
+    described = tuple(name for name in study.roles.described if name not in meant)
     study = replace(study, roles=replace(study.roles, split=None, described=described))
     (cohort,) = binary_cohorts(study, settings.inputs, like=locked.class_names)
     log_notes(cohort.notes, study.left_out)
@@ -155,12 +154,10 @@ def _scores(name: str, cells: pd.Series) -> Floats:
         raise FewmarkError(f"--compare {name!r}: it is blank for every sample")
     if (answers := as_yes_or_no(cells)) is not None:
         return answers
-    low = {cell: low_value(cell) for cell in cells.dropna().unique() if isinstance(cell, str)}
-    numbers = as_numbers(cells.map(lambda cell: cell if low.get(cell) is None else low[cell]))
+    numbers = as_measurements(cells)
     if numbers is None:
-        raise FewmarkError(
-            f"--compare {name!r} should hold numbers, or yes and no; it has {listed(sorted(low), 6)}"
-        )
+        found = listed(sorted(map(str, cells.dropna().unique())), 6)
+        raise FewmarkError(f"--compare {name!r} should hold numbers, or yes and no; it has {found}")
     return numbers.to_numpy(dtype=np.float64)
 
 

@@ -132,7 +132,7 @@ def _gain(gain: "Difference") -> str:
 
 def _answers(evaluation: "Evaluation") -> Iterator[str]:
     """To what the options asked: the locked thresholds, the left-out studies and the covariates."""
-    from fewmark.models.catalogue import COMBINED, COVARIATES
+    from fewmark.models.catalogue import CLINICAL, COMBINED, COVARIATES
 
     lead = evaluation.lead
     places: dict[Stage, str] = {"cv": "in cross-validation", "holdout": "on the holdout"}
@@ -151,7 +151,15 @@ def _answers(evaluation: "Evaluation") -> Iterator[str]:
             lowest, highest = (f"{value:.3f} ({study})" for value, study in (aucs[0], aucs[-1]))
             mean = f"{transfer.mean_auc:.3f}"
             yield f"Each {studies.column} left out: AUC from {lowest} to {highest}, mean {mean}"
+        if pooled := transfer.pooled:
+            yield f"Pooled over those: AUC {_with_interval(pooled.estimate)}, I² {pooled.i_squared:.0%}"
     for stage, place in places.items():
+        judged = getattr(lead, stage)
+        if evaluation.adjust and judged and judged.n_samples and judged.adjusted_auc:
+            columns = ", ".join(evaluation.adjust)
+            yield f"Adjusted for {columns}, {place}: AUC {_explained(judged.adjusted_auc)}"
+        if evaluation.clinical and (gain := evaluation.difference(lead.name, CLINICAL, stage)):
+            yield f"Adds to {', '.join(evaluation.clinical)}, {place}: a gain in AUC of {_gain(gain)}"
         if gain := evaluation.difference(COMBINED, COVARIATES, stage):
             covariates = ", ".join(evaluation.covariates)
             yield f"Adds to the covariates ({covariates}), {place}: a gain in AUC of {_gain(gain)}"

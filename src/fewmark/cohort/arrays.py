@@ -27,8 +27,15 @@ def study_of(
     if not tables:
         raise FewmarkError("There is no feature table to evaluate")
     origins = {name: origin_of(table) for name, table in tables.items()}
+    columns = dict(columns)
+    for argument in ("clinical", "adjust", "covariates"):
+        for name, origin in origins.items():
+            rest, columns[argument] = taken_out(origin.whole, columns.get(argument))
+            origins[name] = origin._replace(whole=rest)
+        columns[argument] = taken_out(columns.get("annotations"), columns[argument])[1]
     first = next(iter(origins.values())).whole
-    rows = _SampleOrder(as_table(first), has_ids(first) if is_indexed is None else is_indexed)
+    rows = SampleOrder(as_table(first), has_ids(first) if is_indexed is None else is_indexed)
+    require_distinct(rows.table.samples, "Samples named twice in X")
     assays = [
         Assay(
             name=str(name), table=rows.table if table is first else rows.other_table(table, name), holds=holds
@@ -37,12 +44,12 @@ def study_of(
     ]
     frames = {name: rows.frame(values, name) for name, values in columns.items() if values is not None}
     annotations: dict[str, pd.Series] = {}
-    for argument in ("annotations", "subgroups", "covariates", "leave_out"):
+    for argument in ("annotations", "subgroups", "covariates", "clinical", "adjust", "leave_out"):
         annotations |= dict(frames.get(argument, {}).items())
     # The arguments say which is the split and who is healthy; no annotation is taken for those by its name.
     ignored = names.named_like(annotations, (*names.SPLITS, *names.HEALTHY))
     added = {}
-    for argument in ("y", "groups", "split", "healthy"):
+    for argument in ("y", "groups", "matched", "split", "healthy"):
         if argument in frames:
             added[argument] = unused_name(argument, annotations)
             annotations[added[argument]] = _in_words(_only_column(frames[argument], argument), argument)
@@ -53,10 +60,25 @@ def study_of(
         leave_out=_only_column(frames["leave_out"], "leave_out").name if "leave_out" in frames else None,
         subgroup=tuple(frames.get("subgroups", ())),
         covariates=tuple(frames.get("covariates", ())),
+        clinical=tuple(frames.get("clinical", ())),
+        adjust=tuple(frames.get("adjust", ())),
+        matched=added.get("matched"),
         ignore=tuple(ignored),
     )
     frame = pd.DataFrame(annotations, index=rows.table.samples)
     return Study(assays=assays, annotations=frame, roles=find_roles(frame, settings, added.get("y")))
+
+
+def taken_out(table: TableLike, columns: Any) -> tuple[TableLike, Columns | None]:
+    """Where `columns` are names of a frame's columns: the frame without them, and those columns."""
+    wanted = [columns] if isinstance(columns, str) else columns
+    if not isinstance(table, pd.DataFrame) or not isinstance(wanted, list | tuple):
+        return table, columns
+    if not all(isinstance(name, str) for name in wanted) or len(wanted) == len(table):
+        return table, columns
+    if all(name in table for name in wanted):
+        return table.drop(columns=list(wanted)), table[list(wanted)]
+    return table, columns
 
 
 def as_frame(values: Any, name: str) -> pd.DataFrame:
@@ -90,15 +112,23 @@ def _in_words(column: pd.Series, argument: str) -> pd.Series:
     return column
 
 
-class _SampleOrder:
+class SampleOrder:
     """Puts per-sample arguments in the order of the first table."""
 
     def __init__(self, table: Table, is_indexed: bool) -> None:
-        require_distinct(table.samples, "Samples named twice in X")
         self.table = table
         self.is_indexed = is_indexed
 
     def frame(self, values: Columns, name: str) -> pd.DataFrame:
+        wanted = [values] if isinstance(values, str) else values
+        if (
+            isinstance(wanted, list)
+            and len(wanted) != len(self.table)
+            and all(isinstance(one, str) for one in wanted)
+        ):
+            raise FewmarkError(
+                f"{name} should have one value per sample, or name columns of X; got {listed(wanted)}"
+            )
         frame = as_frame(values, name)
         parts = values.values() if isinstance(values, Mapping) else [values]
         is_indexed = any(isinstance(part, pd.Series | pd.DataFrame) for part in parts)

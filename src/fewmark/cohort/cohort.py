@@ -1,6 +1,6 @@
 """The validated cohort that every fit and evaluation starts from, and the one function that builds it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Generic, NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fewmark.cohort.clinical import Clinical, clinical_features, clinical_table
 from fewmark.cohort.columns import with_numbers
 from fewmark.cohort.copies import copies_in
 from fewmark.cohort.design import Design, Known, design_of
@@ -41,6 +42,8 @@ class Cohort(Assay, Generic[Known]):
     is_test: Flags | None  # a split that the user gave
     annotations: pd.DataFrame  # by row number; without ids, label, subject and split
     roles: Roles
+    clinical: Mapping[str, Clinical]
+    clinical_values: Table  # of every row
     listing: Positions  # the rows in the order in which results list them
     left_out: dict[str, tuple[str, ...]]  # reason: sample ids
 
@@ -89,19 +92,29 @@ def build_cohorts(
             roles = replace(roles, subject=repeats.column, described=described)
             tables = [table.without([repeats.column or ""]) for table in tables]
             notes.append(repeats.note)
+        copies = [rows for table in compared for rows in copies_in(table, subjects)]
+        design = design_of(outcome, subjects, copies).adjusted(labelled[list(roles.adjust)])
+        sets = subjects_of(labelled, roles.matched)
+        if roles.matched:
+            design = design.matched(sets)
+        clinical_columns = kept.loc[ids, list(roles.clinical)]
+        clinical = clinical_features(clinical_columns, outcome.strata)
         is_test = None
         if roles.split:
             is_test = _test_rows(
                 sides[labelled.index], outcome.strata, subjects, repeats.note if repeats else ""
             )
+            _test_rows(sides[labelled.index], outcome.strata, sets, "A matched set counts as a subject.")
     given = ids.get_indexer(study.annotations.index[~is_excluded])
-    copies = [rows for table in compared for rows in copies_in(table, subjects)]
     notes += _design_notes(roles, subjects, is_test)
+    notes += _comparison_notes(roles, design)
     notes += [f"{len(samples)} samples are left out: {reason}." for reason, samples in left_out.items()]
     return [
         Cohort(
             **vars(replace(assay, table=table, notes=(*assay.notes, *notes))),
-            design=design_of(outcome, subjects, copies),
+            design=design,
+            clinical=clinical,
+            clinical_values=clinical_table(clinical_columns, clinical),
             n_copies=len({row for rows in copies for row in rows[1:]}),
             is_test=is_test,
             annotations=with_numbers(labelled[list(roles.described)]).reset_index(drop=True),
@@ -154,3 +167,16 @@ def _design_notes(roles: Roles, subjects: NDArray[np.object_] | None, is_test: F
         notes.append(f"{roles.split!r} marks no labelled sample as test, so there is no holdout.")
     kinds = {"cancer type": roles.cancer_type, "assay": roles.assay}
     return notes + [f"{column!r} gives the {kind}." for kind, column in kinds.items() if column]
+
+
+def _comparison_notes(roles: Roles, design: Design[Known]) -> list[str]:
+    notes = []
+    if roles.clinical:
+        notes.append(f"These may enter the rule, in their own units: {listed(roles.clinical, 20)}.")
+    if roles.adjust:
+        notes.append(f"The analysis is adjusted for {listed(roles.adjust, 20)}.")
+    if design.sets is not None:
+        notes.append(
+            f"{roles.matched!r} gives {design.sets.max() + 1} matched sets, compared within themselves."
+        )
+    return notes

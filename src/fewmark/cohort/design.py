@@ -1,13 +1,16 @@
-"""What is known of each labelled row: its outcome and its subject."""
+"""What is known of each labelled row: its outcome, its subject, and what it is compared within."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Generic, Protocol, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
+from fewmark.cohort.adjustment import Adjustment
 from fewmark.cohort.splits import Strata, assign_folds, most_folds, subject_codes
+from fewmark.errors import FewmarkError
 from fewmark.metrics.estimate import Flags, Positions
 
 
@@ -27,7 +30,9 @@ Given = TypeVar("Given", bound=Stratified)
 @dataclass(frozen=True)
 class Design(Generic[Known]):
     outcome: Known
-    subjects: Positions  # equal for the samples of one subject
+    subjects: Positions  # equal for the samples of one subject, and of one matched set
+    sets: Positions | None = None  # of a matched study
+    adjustment: Adjustment | None = None
 
     def __len__(self) -> int:
         return len(self.subjects)
@@ -46,10 +51,46 @@ class Design(Generic[Known]):
         return most_folds(self.outcome.strata, self.groups)
 
     def take(self, rows: Positions | Flags) -> Self:
-        return replace(self, outcome=self.outcome.take(rows), subjects=self.subjects[rows])
+        sets = None if self.sets is None else self.sets[rows]
+        adjustment = self.adjustment.take(rows) if self.adjustment else None
+        return type(self)(self.outcome.take(rows), self.subjects[rows], sets, adjustment)
+
+    @property
+    def cells(self) -> Positions | None:
+        """Of the categories that are adjusted for. A split balances them, so each part has like samples."""
+        return self.adjustment.cells if self.adjustment and self.adjustment.levels.size else None
+
+    @property
+    def is_adjusted(self) -> bool:
+        return self.sets is not None or self.adjustment is not None
+
+    def adjusted(self, columns: pd.DataFrame) -> Self:
+        if not columns.shape[1]:
+            return self
+        return replace(self, adjustment=Adjustment.of(columns, self.outcome.strata))
+
+    def matched(self, sets: ArrayLike | None) -> Self:
+        """Each set then stays on one side of every split, as a subject does."""
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
+        codes = subject_codes(sets, len(self))
+        strata = self.outcome.strata.codes
+        first = np.unique(codes, return_index=True)[1]
+        if (strata == strata[first[codes]]).all():
+            raise FewmarkError(
+                "--matched: no set holds samples with different outcomes, so nothing is compared"
+            )
+        _, first_of_subject, subjects = np.unique(self.subjects, return_index=True, return_inverse=True)
+        rows = np.tile(np.arange(len(self)), 2)
+        mates = np.concatenate([first[codes], first_of_subject[subjects]])
+        links = coo_array((np.ones(len(rows)), (rows, mates)), shape=(len(self), len(self)))
+        return replace(
+            self, subjects=connected_components(links, directed=False)[1].astype(np.intp), sets=codes
+        )
 
     def folds(self, n_folds: int, seed: int) -> Positions:
-        return assign_folds(self.outcome.strata, self.groups, n_folds, seed)
+        return assign_folds(self.outcome.strata, self.groups, n_folds, seed, self.cells)
 
     def shuffled(self, rows: Positions, random: np.random.Generator) -> Self:
         """These rows' outcomes exchanged between whole subjects, or within a subject that spans strata."""

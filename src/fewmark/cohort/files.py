@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import pandas as pd
 
 from fewmark._files import Place, checksum
 from fewmark.cohort import names
+from fewmark.cohort.clinical import Clinical, beside, clinical_table
 from fewmark.cohort.formats import detect, kreview
 from fewmark.cohort.holdout_table import stacked
 from fewmark.cohort.reading import (
@@ -71,7 +72,12 @@ def read_scores(path: Place, columns: Sequence[str], settings: InputSettings) ->
 
 
 def read_new_samples(
-    source: Path | pd.DataFrame, settings: InputSettings, features: Sequence[str], *, in_full: bool = False
+    source: Path | pd.DataFrame,
+    settings: InputSettings,
+    features: Sequence[str],
+    clinical: Mapping[str, Clinical],
+    *,
+    in_full: bool = False,
 ) -> Study:
     """Samples to score with these features, in the table's order. They need no label.
 
@@ -80,6 +86,10 @@ def read_new_samples(
     samples = read_sample_file(settings.samples, settings.encoding) if settings.samples else None
     file = read_feature_file(source, settings, samples, wanted=features, keep_unmatched=True)
     annotations = _merged_annotations([file], samples, file.table.samples)
+    # A clinical column of numbers may be in either table; one of words is among the annotations.
+    lacked = {name: one for name, one in clinical.items() if not names.find(one.column, file.table.features)}
+    with about(settings.samples or file.path):
+        file = replace(file, table=beside(file.table, clinical_table(annotations, lacked)))
     require_options_used(settings, [file], annotations.columns)
     place = str(settings.samples or file.path)
     with about(place):

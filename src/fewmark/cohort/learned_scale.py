@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewmark.cohort import units
+from fewmark.cohort.clinical import Clinical
 from fewmark.cohort.fill import fill_values, floors_of
 from fewmark.cohort.gaps import codes_in, meaning_of_blanks, measured_only, settled
 from fewmark.cohort.profile import Blank, Profile, learn_profiles
@@ -16,7 +18,7 @@ from fewmark.cohort.strays import stray_columns
 from fewmark.cohort.table import Holds, Table
 from fewmark.cohort.units import BY_TOTAL, Unit, as_fractions, row_totals
 from fewmark.errors import FewmarkError, listed
-from fewmark.metrics.estimate import Floats
+from fewmark.metrics.estimate import Flags, Floats
 from fewmark.settings.signature import Missing, Normalize
 
 _LANDMARKS = 24
@@ -44,6 +46,7 @@ class LearnedScale:
     low_total: float | None = None  # the 5th percentile of the markers' totals, as given
     # A few features from all over the table. Most are no markers, so they show the unit of any batch.
     landmarks: Mapping[str, Profile] = field(default_factory=dict, repr=False)
+    clinical: Mapping[str, Clinical] = field(default_factory=dict)  # features that none of the above is about
     # Of every feature, while models are trained. A fitted model finds its own in the profiles.
     floors: Mapping[str, float] = field(default_factory=dict, repr=False, compare=False)
     is_signed: bool = field(default=False, repr=False, compare=False)  # likewise; the limits show it
@@ -104,6 +107,9 @@ class LearnedScale:
     def is_abundance(self) -> bool:
         return self.unit != "other"
 
+    def is_fraction(self, feature: str) -> bool:
+        return self.is_abundance and feature not in self.clinical
+
     def markers(self, table: Table) -> ScaledTable:
         """What models see of the table that this was learned on: no strays, and no rows such as UNMAPPED."""
         table = table.without(self.not_features).with_gaps_for(self.codes)
@@ -118,6 +124,11 @@ class LearnedScale:
 
     def profiles_of(self, features: Collection[str], values: Floats, fills: Floats) -> dict[str, Profile]:
         """Of training rows of the `markers`. `fills` are what a model puts into the gaps that are left."""
+        is_clinical = np.array([name in self.clinical for name in features], dtype=bool)
+        if is_clinical.any():
+            return self._with_clinical_profiles(
+                np.array(list(features), dtype=object), is_clinical, values, fills
+            )
         floors = np.array([self.floors[name] for name in features]) if self.floors else None
         if self.is_abundance:
             floors = np.zeros(len(features))
@@ -131,13 +142,26 @@ class LearnedScale:
         )
         return dict(zip(features, profiles, strict=True))
 
+    def _with_clinical_profiles(
+        self, names: NDArray[np.object_], is_clinical: Flags, values: Floats, fills: Floats
+    ) -> dict[str, Profile]:
+        profiles: dict[str, Profile] = {}
+        for column in np.flatnonzero(is_clinical):
+            own = values[:, [column]]
+            plain = LearnedScale(is_signed=bool((own < 0).any()))
+            profiles |= plain.profiles_of(names[[column]], own, fills[[column]])
+        if not is_clinical.all():
+            profiles |= self.profiles_of(names[~is_clinical], values[:, ~is_clinical], fills[~is_clinical])
+        return {name: profiles[name] for name in names}
+
     def with_profiles(self, profiles: Mapping[str, Profile]) -> Self:
         """For a fitted model of these features."""
-        return replace(self, profiles=profiles, floors={})
+        clinical = {name: one for name, one in self.clinical.items() if name in profiles}
+        return replace(self, profiles=profiles, floors={}, clinical=clinical)
 
     def with_all_profiles(self, training: Table) -> Self:
         """For models that may use any feature of the training rows."""
-        markers = self.markers(training)
+        markers = training if isinstance(training, ScaledTable) else self.markers(training)
         profiles: dict[str, Profile] = {}
         for block in markers.blocks():
             names = markers.features[len(profiles) : len(profiles) + block.shape[1]]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from fewmark.cohort.undetected import low_value
 from fewmark.metrics.estimate import Flags
 
 MISSING = "(missing)"
@@ -15,6 +16,13 @@ def as_numbers(column: pd.Series) -> pd.Series | None:
     """The column as floats, if all that it holds are finite numbers."""
     numbers = pd.to_numeric(column.astype(object), errors="coerce").astype(float)
     return numbers if np.isfinite(numbers).sum() == column.notna().sum() > 0 else None
+
+
+def as_measurements(column: pd.Series) -> pd.Series | None:
+    """As numbers, where cells such as <LOD are read as low."""
+    words = [cell for cell in column.dropna().unique() if isinstance(cell, str)]
+    lows = {word: low for word in words if (low := low_value(word)) is not None}
+    return as_numbers(column.astype(object).map(lambda cell: lows.get(cell, cell)))
 
 
 def as_levels(column: pd.Series) -> pd.Series:

@@ -72,7 +72,7 @@ def make_plan(cohort: Cohort[Known], *, holdout: float, n_folds: int, seed: int)
     design = cohort.design
     is_test = cohort.is_test
     if is_test is None:
-        is_test = draw_holdout(design.outcome.strata, design.groups, holdout, seed)
+        is_test = draw_holdout(design.outcome.strata, design.groups, holdout, seed, design.cells)
     development = np.flatnonzero(~is_test)
     return Plan(
         design=design,

@@ -34,13 +34,17 @@ class Roles:
     leave_out: str | None = None
     subgroups: tuple[str, ...] = ()
     covariates: tuple[str, ...] = ()
+    clinical: tuple[str, ...] = ()
+    adjust: tuple[str, ...] = ()
+    matched: str | None = None
     described: tuple[str, ...] = ()  # all that the analyses may look at; ids must not reach a report
 
 
 def named_columns(settings: InputSettings) -> list[str]:
     """Every column that the user gave a role."""
     single = (settings.label, settings.subject, settings.split, settings.leave_out, _healthy(settings)[0])
-    return [*filter(None, single), *settings.subgroup, *_covariates(settings)]
+    several = (*settings.subgroup, *settings.covariates, *settings.clinical, *settings.adjust)
+    return [*filter(None, (*single, settings.matched, *several))]
 
 
 def find_label(columns: Collection[str], settings: InputSettings) -> str | None:
@@ -78,16 +82,29 @@ def find_roles(annotations: pd.DataFrame, settings: InputSettings, label: str | 
     assay = chosen(None, "", names.ASSAYS)
     leave_out = chosen(settings.leave_out, "--leave-out")
     subgroups = [_column(name, columns, "--subgroup") for name in settings.subgroup]
-    covariates = [_column(name, columns, "--covariates") for name in _covariates(settings)]
-    if label and label in (subject, split, leave_out, *covariates):
+    covariates = _columns(settings.covariates, columns, "--covariates")
+    clinical = _columns(settings.clinical, columns, "--clinical")
+    adjust = _columns(settings.adjust, columns, "--adjust")
+    matched = chosen(settings.matched, "--matched")
+    if label and label in (subject, split, leave_out, matched, *covariates, *clinical, *adjust):
         raise FewmarkError(
             f"{label!r} is the label, so it cannot be a subject, split, study or covariate too"
         )
+    if both := sorted({*clinical} & {*adjust}):
+        raise FewmarkError(f"{listed(both)} cannot be both in the rule (--clinical) and kept out (--adjust)")
     ids = names.named_like(columns, (*names.SAMPLE_IDS, *names.SUBJECTS, "id", "filename"))
-    spent = {label, subject, split, *ids}
+    spent = {label, subject, split, matched, *ids}
     if not healthy_value:
         spent.add(healthy)
-    described = {*usable} - spent | {leave_out, cancer_type, assay, *subgroups, *covariates}
+    described = {*usable} - spent | {
+        leave_out,
+        cancer_type,
+        assay,
+        *subgroups,
+        *covariates,
+        *clinical,
+        *adjust,
+    }
     return Roles(
         label=label,
         subject=subject,
@@ -100,7 +117,10 @@ def find_roles(annotations: pd.DataFrame, settings: InputSettings, label: str | 
         assay=assay,
         leave_out=leave_out,
         subgroups=tuple(dict.fromkeys(subgroups)),
-        covariates=tuple(dict.fromkeys(covariates)),
+        covariates=covariates,
+        clinical=clinical,
+        adjust=adjust,
+        matched=matched,
         described=tuple(sorted(filter(None, described))),
     )
 
@@ -165,5 +185,5 @@ def _healthy(settings: InputSettings) -> tuple[str | None, str | None]:
     return column or None, value if equals else None
 
 
-def _covariates(settings: InputSettings) -> list[str]:
-    return list(filter(None, settings.covariates))
+def _columns(given: Collection[str], columns: Collection[str], option: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_column(name, columns, option) for name in given if name))

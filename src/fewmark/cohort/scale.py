@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from fewmark.cohort import absent, units
 from fewmark.cohort.bookkeeping import is_remainder
+from fewmark.cohort.clinical import beside, clinical_table, columns_among
 from fewmark.cohort.feature_names import as_wanted
 from fewmark.cohort.fill import filled
 from fewmark.cohort.gaps import CODES, settled
@@ -51,6 +52,8 @@ class Scale(LearnedScale):
         """
         if isinstance(data, ScaledTable):
             return data.select(features)
+        if self.clinical:
+            return self._read_with_clinical(origin_of(data).whole, features, normalize)
         profiles = {**self.landmarks, **self.profiles}
         known = [*profiles, *features]
         table, others = self._assay_columns(_by_known_names(origin_of(data).whole, known), known, normalize)
@@ -70,6 +73,37 @@ class Scale(LearnedScale):
         self._log_gaps(fractions.take_columns(fractions.features.isin(features)), scaled)
         self._log_doubts(scaled)
         return scaled
+
+    def _read_with_clinical(
+        self, data: TableLike, features: Collection[str], normalize: Normalize
+    ) -> ScaledTable:
+        rest = data if isinstance(data, pd.DataFrame) else as_table(data)
+        if isinstance(rest, pd.DataFrame):
+            columns = rest[
+                columns_among(rest.columns[[isinstance(name, str) for name in rest]], self.clinical)
+            ]
+            rest = rest.drop(columns=columns.columns)
+        else:
+            columns = rest.select(columns_among(rest.features, self.clinical)).to_frame()
+            rest = rest.without(columns.columns)
+        clinical = clinical_table(
+            columns, {name: self.clinical[name] for name in features if name in self.clinical}
+        )
+        numbers = clinical.without([name for name, one in self.clinical.items() if one.level is not None])
+        is_checked = normalize == "auto" and self.profiles and numbers.shape[1]
+        if is_checked and (
+            cause := mismatch_of_markers(_without_codes(numbers, self.profiles), self.profiles)
+        ):
+            raise FewmarkError(f"A clinical column seems to be in other units: {cause}")
+        read = ScaledTable(np.empty((len(clinical), 0)), clinical.samples, pd.Index([], dtype=object))
+        if others := [name for name in features if name not in self.clinical]:
+            profiles = {name: one for name, one in self.profiles.items() if name not in self.clinical}
+            read = replace(self, profiles=profiles, clinical={}).read(rest, others, normalize)
+        if self.profiles:
+            scaled = ScaledTable(**vars(clinical))
+            self._log_gaps(clinical, scaled)
+            self._log_doubts(scaled.take_rows(~np.isnan(clinical.values).all(axis=1)))
+        return beside(read, clinical).select(features)
 
     def without_codes(self, table: ScaledTable) -> ScaledTable:
         """With a gap for each value such as -999, which would otherwise decide a score."""
@@ -102,7 +136,7 @@ class Scale(LearnedScale):
 
     def far_cells(self, table: Table) -> Flags:
         is_far = np.zeros(table.shape, dtype=bool)
-        if self.profiles and not self.is_abundance:
+        if self.profiles and (self.clinical or not self.is_abundance):
             for column, (name, values) in enumerate(zip(table.features, table.dense().T, strict=True)):
                 is_far[:, column] = self.profiles[name].is_far(values)
         return is_far

@@ -31,8 +31,12 @@ def most_folds(strata: Strata, subjects: ArrayLike | None = None) -> int:
     return int((counts > 0).sum(axis=0).min())
 
 
-def assign_folds(strata: Strata, subjects: ArrayLike | None, n_folds: int, seed: int) -> Positions:
+def assign_folds(
+    strata: Strata, subjects: ArrayLike | None, n_folds: int, seed: int, cells: Positions | None = None
+) -> Positions:
     """Each sample's fold. There are fewer than `n_folds` where the smallest stratum has fewer subjects.
+
+    Within a stratum, each of the `cells` is spread evenly too.
 
     >>> np.bincount(assign_folds(Strata(np.array([0, 0, 0, 0, 1, 1]), ("a", "b")), None, 5, seed=0))
     array([3, 3])
@@ -42,7 +46,7 @@ def assign_folds(strata: Strata, subjects: ArrayLike | None, n_folds: int, seed:
     n_folds = min(n_folds, most_folds(strata, subjects))
     in_fold = np.zeros((n_folds, len(strata.names)), dtype=np.intp)
     fold_of = np.empty(len(counts), dtype=np.intp)
-    for subject in np.concatenate(_shuffled_kinds(counts, seed)):
+    for subject in np.concatenate([_by_cell(kind, codes, cells) for kind in _shuffled_kinds(counts, seed)]):
         # The fold with the fewest samples like this subject's; of those, the smallest.
         alike = in_fold @ (counts[subject] > 0)
         fold_of[subject] = np.argmin(alike * (len(codes) + 1) + in_fold.sum(axis=1))
@@ -50,7 +54,9 @@ def assign_folds(strata: Strata, subjects: ArrayLike | None, n_folds: int, seed:
     return fold_of[codes]
 
 
-def draw_holdout(strata: Strata, subjects: ArrayLike | None, share: float, seed: int) -> Flags:
+def draw_holdout(
+    strata: Strata, subjects: ArrayLike | None, share: float, seed: int, cells: Positions | None = None
+) -> Flags:
     """Which samples are held out: `share` of each stratum's subjects, and at least one."""
     codes, counts = _counts(strata, subjects)
     held = np.zeros(len(counts), dtype=bool)
@@ -58,7 +64,11 @@ def draw_holdout(strata: Strata, subjects: ArrayLike | None, share: float, seed:
         _require_subjects(strata, counts, 3, "A holdout beside cross-validation")
         for kind in _shuffled_kinds(counts, seed):
             is_lacking = (counts[kind[0]] > 0) & ~counts[held].any(axis=0)
-            held[kind[: max(round(share * len(kind)), int(is_lacking.any()))]] = True
+            n_held = max(round(share * len(kind)), int(is_lacking.any()))
+            places = np.arange(n_held)
+            if cells is not None and n_held:  # evenly spaced, so that each cell gives its share
+                places = ((places + 0.5) * len(kind) / n_held).astype(int)
+            held[_by_cell(kind, codes, cells)[places]] = True
     return held[codes]
 
 
@@ -98,6 +108,13 @@ def _shuffled_kinds(counts: Positions, seed: int) -> list[Positions]:
     order = np.random.default_rng(seed).permutation(len(counts))
     kinds = (counts[order] > 0) @ 2 ** np.arange(counts.shape[1])
     return [order[kinds == kind] for kind in np.unique(kinds)[::-1]]
+
+
+def _by_cell(subjects: Positions, codes: Positions, cells: Positions | None) -> Positions:
+    if cells is None:
+        return subjects
+    cell_of = cells[np.unique(codes, return_index=True)[1]]
+    return subjects[np.argsort(cell_of[subjects], kind="stable")]
 
 
 def _require_subjects(strata: Strata, counts: Positions, fewest: int, purpose: str) -> None:

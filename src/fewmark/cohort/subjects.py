@@ -69,6 +69,7 @@ def _candidates(annotations: pd.DataFrame, roles: Roles, tables: Sequence[Table]
     for name in names.named_like(annotations, names.SUBJECTS):
         yield from _by_parts(annotations[name], f"values of {name!r}")
     spent = {roles.leave_out, roles.cancer_type, roles.assay, *roles.subgroups, *roles.covariates}
+    spent |= {*roles.clinical, *roles.adjust}
     columns = annotations[[name for name in roles.described if name not in spent]]
     for frame in (columns, *map(_whole_number_columns, tables)):
         for name in frame.columns[~is_setting(frame.columns) & ~is_clinical(frame.columns)]:

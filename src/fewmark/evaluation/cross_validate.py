@@ -8,6 +8,7 @@ import numpy as np
 
 from fewmark._files import checksum
 from fewmark.cohort.actions import actions_on
+from fewmark.cohort.clinical import beside
 from fewmark.cohort.cohort import Cohort
 from fewmark.cohort.feature_annotations import annotations_of, read_feature_annotations
 from fewmark.cohort.plan import Plan, Split
@@ -124,6 +125,8 @@ def cross_validate(
     table = scale.markers(cohort.table)
     if not table.shape[1]:
         raise FewmarkError(f"The table {cohort.name!r} holds no feature that could be a marker")
+    scale = replace(scale, clinical=cohort.clinical)
+    table = beside(table, cohort.clinical_values)
     annotations = settings.signature.feature_annotations
     if annotations is not None:
         annotations = read_feature_annotations(annotations, settings.inputs.encoding)

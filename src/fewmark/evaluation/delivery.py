@@ -25,7 +25,7 @@ def deliver(
             scale = fits.model.estimator.scale
         else:
             of_rivals = of_rivals or trained.work.scale.with_all_profiles(
-                cohort.table.take_rows(trained.plan.development)
+                trained.work.part(trained.plan.development, None)
             )
             scale = of_rivals
         predictions[name] = trained.predictions(name)

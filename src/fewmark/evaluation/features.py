@@ -6,6 +6,7 @@ from typing import TypeVar
 from fewmark.cohort.cohort import Cohort
 from fewmark.cohort.plan import INNER_FOLDS, Plan, make_plan
 from fewmark.evaluation.analyses import cautions, reruns
+from fewmark.evaluation.analyses.clinical import clinical_alone
 from fewmark.evaluation.analyses.confounders import measurement_links
 from fewmark.evaluation.analyses.covariates import covariate_models, covariate_plan
 from fewmark.evaluation.analyses.explanation import explanation, leading_features, stability
@@ -49,6 +50,8 @@ def analyse(cohort: Cohort[Binary], trained: TrainedTable[Binary], settings: Set
     options = settings.evaluation
     judge = Judge(trained.plan, settings)
     added, failed = covariate_models(cohort, trained)
+    alone, failed_alone = clinical_alone(trained)
+    added |= alone
     studies = leave_out(cohort, trained, judge)
     repeats, failed_repeats = _sorted_out(reruns.repeats(trained, options.repeats), "repeats")
     tests, failed_tests = _sorted_out(reruns.permutation_tests(trained, options.permutations), "permutations")
@@ -66,7 +69,7 @@ def analyse(cohort: Cohort[Binary], trained: TrainedTable[Binary], settings: Set
     development = trained.work.part(trained.plan.development, None)
     further = FurtherFindings(
         best_black_box=black_box,
-        failed=trained.failed | failed | failed_repeats | failed_tests,
+        failed=trained.failed | failed | failed_alone | failed_repeats | failed_tests,
         skipped=trained.skipped,
         signature_result=signature_result(trained),
         feature_qc=feature_table(development, judge.judged["cv"]) if options.feature_qc else None,

@@ -21,7 +21,7 @@ from fewmark.evaluation.results.analyses import Comparison
 from fewmark.evaluation.results.cohort import Caution, CohortSummary, SampleList
 from fewmark.evaluation.results.findings import Findings, FurtherFindings, Kind, lead_of
 from fewmark.evaluation.results.models import ModelResult
-from fewmark.models.catalogue import COMBINED, COVARIATES, MODELS, SIGNATURE, STACKED, record_of
+from fewmark.models.catalogue import BASELINES, COMBINED, MODELS, SIGNATURE, STACKED, record_of
 from fewmark.outcomes.binary import Binary
 from fewmark.outcomes.binary.judge import Judge
 from fewmark.outcomes.binary.performance import Predictions
@@ -48,7 +48,7 @@ def summarise(
         }
     further = further or FurtherFindings()
     is_trained = kind in ("features", "stacked")
-    best = best_of(models, without=(COVARIATES, COMBINED) if is_trained else ())
+    best = best_of(models, without=BASELINES if is_trained else ())
     if kind == "validation":
         best = SIGNATURE.name
     if best is None:
@@ -60,6 +60,8 @@ def summarise(
         *first_cautions,
         *cautions.of_unfinished(further.failed, further.skipped),
         *cautions.of_confounders(suspects),
+        *cautions.of_matching(cohort),
+        *cautions.of_adjustment(lead, cohort.roles.adjust),
         *cautions.of_copies(cohort.n_copies, samples),
         *cautions.of_direction([lead] if is_trained else models.values()),
         *cautions.of_models(models, models[best], is_trained),
@@ -77,6 +79,9 @@ def summarise(
         comparisons=_comparisons(judge, predictions),
         subgroups=subgroup_tables(cohort, judge, models, predictions),
         confounders=suspects,
+        clinical=list(cohort.roles.clinical),
+        adjust=list(cohort.roles.adjust),
+        matched=cohort.roles.matched,
         seed=judge.plan.seed,
         settings=_recorded(settings),
         versions=_versions(models if is_trained else ()),

@@ -160,10 +160,11 @@ class FitTask:
         if self.purpose == "final":
             fit.model = model
         if self.purpose == "fold" and found and not found.jury:
-            outcome = self.split.design.outcome.take(self.split.test)
+            judged = self.split.design.take(self.split.test)
             fit.signature = found.signature
             fit.metric_by_size = {
-                size: outcome.metric(best.score(test)) for size, best in found.by_size.items()
+                size: judged.outcome.metric(best.score(test), folds=judged.sets)
+                for size, best in found.by_size.items()
             }
         if self.to_explain is not None:
             rows = self._rows_to_explain(self.to_explain, fit.scores)

@@ -7,24 +7,26 @@ from fewmark.metrics.estimate import ALPHA, ONE_CLASS, Estimate, Floats, Z
 from fewmark.metrics.pairs import Pairs
 
 FEW_SUBJECTS = 150
-NO_PAIR = "no fold has both a case and a control"
+NO_PAIR = "no fold or matched set has both a case and a control"
 _PRIOR_SUBJECTS = 5
 _TRUE_AUCS = np.linspace(0, 1, 10_001)
 
 
 def auc_estimate(samples: JudgedRows, scores: Floats) -> tuple[Estimate, str | None]:
     """The AUC with its 95% interval, and the name of the interval's method."""
-    pairs = Pairs.of(samples.is_case, scores, samples.folds)
+    pairs = samples.pairs(scores)
     value = pairs.auc
     if value is None:
         return Estimate.undefined(NO_PAIR if samples.has_both_classes else ONE_CLASS), None
     unit = "patient-clustered" if samples.has_repeats else "sample-level"
     # Percentiles are too narrow on few subjects, and have no width at all where the classes do not overlap.
-    if samples.folds is None and min(samples.n_subjects) >= FEW_SUBJECTS:
+    if samples.pooled is samples and min(samples.n_subjects) >= FEW_SUBJECTS:
         low, high = np.quantile(auc_draws(samples, scores), [ALPHA / 2, 1 - ALPHA / 2]).tolist()
         if low < high:
             return Estimate(value, low, high), f"{unit} bootstrap"
     where = "" if samples.folds is None else " within folds"
+    if samples.sets is not None:
+        where = " within matched sets"
     return Estimate(value, *_score_interval(samples, pairs, value)), f"{unit} score interval{where}"
 
 
@@ -69,5 +71,7 @@ def _normal_variance(samples: JudgedRows, pairs: Pairs, true_auc: Floats | float
     of_a_pair = np.asarray(true_auc * (1 - true_auc))
     correlation = (4 * of_a_pair) ** 0.35 / 3  # of two pairs that share a subject; a close approximation
     shares = np.bincount(samples.subjects, pairs.counts) / pairs.total
+    if pairs.are_matched:
+        return of_a_pair * (shares @ shares) / 4
     repeats = samples.is_case.sum() * (~samples.is_case).sum() / np.prod(samples.n_subjects)
     return of_a_pair * (correlation * (shares @ shares) + (1 - 2 * correlation) * repeats / pairs.total)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewmark.metrics.estimate import ALPHA, Flags, Floats, Positions, rounded
+from fewmark.metrics.pairs import Pairs
 from fewmark.metrics.roc import Ranking, RocCurve
 
 N_DRAWS = 1000
@@ -25,6 +26,7 @@ class JudgedRows:
     healthy: Flags
     seed: int
     folds: Positions | None = None  # where each fold was scored by a model of its own
+    sets: Positions | None = None  # of a matched study; each lies within one subject and one fold
 
     def __len__(self) -> int:
         return len(self.is_case)
@@ -33,12 +35,19 @@ class JudgedRows:
         if rows.all():
             return self
         folds = None if self.folds is None else self.folds[rows]
-        return type(self)(self.is_case[rows], self.subjects[rows], self.healthy[rows], self.seed, folds)
+        sets = None if self.sets is None else self.sets[rows]
+        return type(self)(self.is_case[rows], self.subjects[rows], self.healthy[rows], self.seed, folds, sets)
+
+    def pairs(self, scores: Floats) -> Pairs:
+        """Those that count in the AUC."""
+        if self.sets is None:
+            return Pairs.of(self.is_case, scores, self.folds)
+        return replace(Pairs.of(self.is_case, scores, self.sets), are_matched=True)
 
     @cached_property
     def pooled(self) -> Self:
-        """As if one model had scored them all. Only these draw, so that the draws are made once."""
-        return self if self.folds is None else replace(self, folds=None)
+        """As if one model had scored them all, unmatched. Only these draw, so the draws are made once."""
+        return self if self.folds is None and self.sets is None else replace(self, folds=None, sets=None)
 
     @property
     def has_both_classes(self) -> bool:

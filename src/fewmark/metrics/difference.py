@@ -7,7 +7,6 @@ import numpy as np
 from fewmark.metrics.area import auc_variance
 from fewmark.metrics.bootstrap import JudgedRows
 from fewmark.metrics.estimate import ALPHA, Estimate, Floats
-from fewmark.metrics.pairs import Pairs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +33,7 @@ def auc_difference(samples: JudgedRows, first: Floats, second: Floats) -> Differ
 def _tested(samples: JudgedRows, first: Floats, second: Floats) -> tuple[Estimate, float | None]:
     from scipy.special import stdtr, stdtrit
 
-    one, other = (Pairs.of(samples.is_case, scores, samples.folds) for scores in (first, second))
+    one, other = (samples.pairs(scores) for scores in (first, second))
     if one.auc is None or other.auc is None:
         return Estimate.undefined("it needs both cases and controls with both scores"), None
     value = one.auc - other.auc

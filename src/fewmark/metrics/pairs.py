@@ -20,17 +20,25 @@ class Pairs:
 
     counts: Floats
     right: Floats
+    are_matched: bool = False  # both samples of a pair are of one subject or set
 
     @classmethod
     def of(cls, is_case: Flags, scores: Floats, folds: Positions | None = None) -> Self:
         """With `folds`, a pair is of one fold."""
+        blocks = (
+            np.zeros(len(scores), dtype=np.intp)
+            if folds is None
+            else np.unique(folds, return_inverse=True)[1]
+        )
+        # One order for all: by block, and within it by score.
+        places = blocks * (len(scores) + 1.0) + np.unique(scores, return_inverse=True)[1]
         counts, right = np.zeros((2, len(scores)))
-        parts = [np.True_] if folds is None else [folds == fold for fold in np.unique(folds)]
-        for is_inside in parts:
-            cases, controls = is_case & is_inside, ~is_case & is_inside
-            counts[cases], counts[controls] = controls.sum(), cases.sum()
-            right[cases] = twice_beaten(scores[cases], scores[controls]) / 2
-            right[controls] = counts[controls] - twice_beaten(scores[controls], scores[cases]) / 2
+        for is_own in (is_case, ~is_case):
+            others = np.bincount(blocks[~is_own], minlength=blocks.max(initial=0) + 1)
+            in_earlier_blocks = (np.cumsum(others) - others)[blocks[is_own]]
+            counts[is_own] = others[blocks[is_own]]
+            right[is_own] = twice_beaten(places[is_own], places[~is_own]) / 2 - in_earlier_blocks
+        right[~is_case] = counts[~is_case] - right[~is_case]
         return cls(counts, right)
 
     @property
@@ -44,4 +52,5 @@ class Pairs:
     @property
     def influences(self) -> Floats:
         """How far each sample pulls the AUC. They add up to 0 in each class."""
-        return (self.right - self.counts * self.right.sum() / self.counts.sum()) / self.total
+        pulls = (self.right - self.counts * self.right.sum() / self.counts.sum()) / self.total
+        return pulls / 2 if self.are_matched else pulls  # or a set would count each of its pairs twice

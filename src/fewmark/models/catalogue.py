@@ -15,6 +15,8 @@ from fewmark.settings.foundation import FOUNDATION_MODELS
 
 # Names of the results that are built on other models or on annotations.
 COVARIATES, COMBINED, STACKED, BEST_SINGLE = "covariates", "signature_covariates", "stacked", "best_single"
+CLINICAL = "clinical"
+BASELINES = (COVARIATES, COMBINED, CLINICAL)  # which are never the best model, or the rival
 _SPARE_PEN = 22
 
 
@@ -170,7 +172,7 @@ def requested_models(settings: Settings) -> list[Model]:
     for entry in (*settings.evaluation.models, *foundation):
         if isinstance(entry, tuple | list) and len(entry) == 2 and isinstance(entry[0], str):
             name, estimator = entry
-            _check_own(name, estimator, taken=[*models, *MODELS, COVARIATES, COMBINED, STACKED, BEST_SINGLE])
+            _check_own(name, estimator, taken=[*models, *MODELS, *BASELINES, STACKED, BEST_SINGLE])
             models[name] = record_of(name, estimator)
         elif isinstance(entry, str) and entry in MODELS:
             models[entry] = MODELS[entry]

@@ -7,7 +7,16 @@ from fewmark.cohort.plan import Stage
 from fewmark.evaluation.results.findings import Findings
 from fewmark.evaluation.results.models import ModelResult
 from fewmark.metrics.estimate import Estimate
-from fewmark.models.catalogue import BEST_SINGLE, COMBINED, COVARIATES, MODELS, STACKED, record_of
+from fewmark.models.catalogue import (
+    BASELINES,
+    BEST_SINGLE,
+    CLINICAL,
+    COMBINED,
+    COVARIATES,
+    MODELS,
+    STACKED,
+    record_of,
+)
 from fewmark.outcomes.binary.results import Performance
 from fewmark.report.charts import Rows, Series
 from fewmark.report.palette import Pen
@@ -18,11 +27,16 @@ from fewmark.signature import Signature
 # The title and the pen of each result that is built on other models. A model's own are in its record.
 _DERIVED = {
     COVARIATES: ("Covariates alone", 31),
+    CLINICAL: ("Clinical variables alone", 30),
     COMBINED: ("Signature + covariates", 21),
     STACKED: ("Stacked", 12),
     BEST_SINGLE: ("Best single model", 23),
 }
-_PHRASES = {STACKED: "the stacked model", BEST_SINGLE: "the best single model"}
+_PHRASES = {
+    CLINICAL: "the clinical variables alone",
+    STACKED: "the stacked model",
+    BEST_SINGLE: "the best single model",
+}
 
 Judged = dict[str, Performance]  # by model
 
@@ -49,7 +63,7 @@ class Context:
             return next((model for model in models.values() if model is not self.lead), None)
         if self.signature:
             return models.get(self.evaluation.best_black_box or "")
-        taken = (self.lead.name, *((COVARIATES, COMBINED) if self.is_trained else ()))
+        taken = (self.lead.name, *(BASELINES if self.is_trained else ()))
         others = [
             model for name, model in models.items() if name not in taken and model.cv.auc.value is not None
         ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fewmark.cohort.units import BY_TOTAL
-from fewmark.models.catalogue import COMBINED, COVARIATES, record_of
+from fewmark.models.catalogue import BASELINES, CLINICAL, COMBINED, COVARIATES, record_of
 from fewmark.report.context import Context
 from fewmark.report.parts import TextTable
 from fewmark.report.scorecard import term
@@ -144,7 +144,7 @@ def _models(context: Context) -> Iterator[str]:
     if evaluation.kind != "features":
         return
     yield from _signature(context)
-    records = [record_of(name) for name in evaluation.models if name not in (COVARIATES, COMBINED)]
+    records = [record_of(name) for name in evaluation.models if name not in BASELINES]
     if others := [record.description for record in records if record.description]:
         yield f"{'On the same folds we' if context.signature else 'We'} fitted {joined(others)}."
     if weighted := [record.phrase for record in records if record.is_balanced]:
@@ -177,6 +177,10 @@ def _models(context: Context) -> Iterator[str]:
         yield f"A logistic regression on {joined(evaluation.covariates)} was evaluated{combined}."
         if (known := evaluation.models[COVARIATES].cv.n_samples) < evaluation.cohort.development.samples:
             yield f"That used the samples with every covariate, {known:,} of the development set."
+    if evaluation.clinical:
+        yield f"Every model could also use {joined(evaluation.clinical)}, in their own units."
+    if CLINICAL in evaluation.models:
+        yield "As a baseline, the same method was applied to those clinical variables alone."
     if unfinished := [*evaluation.failed, *evaluation.skipped]:
         yield f"Requested but not completed: {joined(map(context.title, unfinished))}."
 
@@ -198,6 +202,9 @@ def _signature(context: Context) -> Iterator[str]:
     given = f" ({', '.join(limits)})" if limits else ""
     filtered = f" that passed filters on prevalence and mean abundance{given}" if are_abundances else ""
     yield f"Candidate features{filtered} were ranked by {_PRESELECTIONS[settings['preselection']]}."
+    evaluation = context.evaluation
+    if beyond := [*evaluation.adjust, *(["the matched sets"] if evaluation.matched else [])]:
+        yield f"In each fold, the features’ ranks and the outcome were first regressed on {joined(beyond)}."
     if settings.get("budget"):
         yield f"The features could cost at most {settings['budget']:g} in all."
     if signature.data_type == "points":
@@ -300,6 +307,17 @@ def _thresholds(context: Context) -> Iterator[str]:
 
 def _further(context: Context) -> Iterator[str]:
     evaluation, lead = context.evaluation, context.lead
+    if evaluation.matched:
+        yield (
+            f"Matched sets ({evaluation.matched}) stayed on one side of every split, and AUCs compared only "
+            "samples of one set."
+        )
+    if evaluation.adjust:
+        yield (
+            f"The AUC was also adjusted for {joined(evaluation.adjust)} by the method of Janes and Pepe, "
+            "with strata for categories, a linear model of the controls’ scores for numbers, and a jackknife "
+            "interval."
+        )
     if lead.repeats:
         yield (
             f"The cross-validation was run {len(lead.repeats.aucs)} times on different folds; the "
@@ -313,7 +331,8 @@ def _further(context: Context) -> Iterator[str]:
     if study := evaluation.leave_out:
         yield (
             f"Each of {len(study.groups)} groups by {study.column} was left out in turn and "
-            "predicted from the others."
+            "predicted from the others. Their AUCs were pooled on the logit scale by DerSimonian and Laird’s "
+            "method, with the Hartung-Knapp interval."
         )
     if evaluation.subgroups:
         yield (
@@ -330,6 +349,12 @@ def _results(context: Context) -> Iterator[str]:
         f"{where}, {context.phrase(lead.name)} had an AUC of "
         f"{with_interval(performance.auc, decimal, '95% CI ')}."
     )
+    if context.evaluation.adjust and performance.adjusted_auc:
+        yield f"Its adjusted AUC was {with_interval(performance.adjusted_auc, decimal, '95% CI ')}."
+    studies = context.evaluation.leave_out
+    if studies and (transfer := studies.models.get(lead.name)) and transfer.pooled:
+        pooled = with_interval(transfer.pooled.estimate, decimal, "95% CI ")
+        yield f"On left-out groups its pooled AUC was {pooled}, with I² {transfer.pooled.i_squared:.0%}."
     if performance.headline:
         yield f"At its threshold it had {rates(performance.headline).replace(', ', ' and ')}."
     if rival and (found := context.evaluation.difference(lead.name, rival.name, stage)):

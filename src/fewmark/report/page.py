@@ -21,7 +21,7 @@ from fewmark.report.methods import methods
 from fewmark.report.palette import THEMES, palette
 from fewmark.report.parts import Cell, Figure, Panel
 from fewmark.report.scorecard import scorecard
-from fewmark.report.sections import cohort, explanations, signature, subgroups, validation
+from fewmark.report.sections import cohort, explanations, signature, studies, subgroups, validation
 from fewmark.report.sections import scoreboard as board
 from fewmark.report.summary import summarise
 from fewmark.report.wording import general, percent
@@ -40,6 +40,7 @@ class Section:
 def sections(context: Context) -> list[Section]:
     """Those that have something to show."""
     found = [
+        Section("studies", "Studies", studies.panels(context)),
         Section("signature", "Signature", signature.panels(context)),
         Section("validation", "Validation", validation.panels(context)),
         Section("subgroups", "Subgroups", subgroups.panels(context)),

@@ -7,6 +7,8 @@ from fewmark.cohort.plan import Stage
 from fewmark.metrics.difference import Difference
 from fewmark.metrics.estimate import Estimate
 from fewmark.metrics.operating import OperatingPoint
+from fewmark.metrics.pooling import Pooled
+from fewmark.models.catalogue import CLINICAL
 from fewmark.outcomes.binary.results import Performance
 from fewmark.report import wording
 from fewmark.report.context import Context
@@ -45,10 +47,21 @@ class Summary:
     operating_point: Tile | None
     cautions: list[str]
     abbreviations: str  # of the models that the cautions name
+    studies: Tile | None = None
+    adjusted: Tile | None = None
+    added_value: Tile | None = None
 
     @property
     def tiles(self) -> list[Tile]:
-        return [tile for tile in (self.accuracy, self.difference, self.operating_point) if tile]
+        tiles = (
+            self.studies,
+            self.accuracy,
+            self.adjusted,
+            self.added_value,
+            self.difference,
+            self.operating_point,
+        )
+        return [tile for tile in tiles if tile]
 
 
 def summarise(context: Context) -> Summary:
@@ -63,6 +76,9 @@ def summarise(context: Context) -> Summary:
         operating_point=_operating_point(context, stage, performance),
         cautions=[caution.text for caution in context.evaluation.cautions],
         abbreviations=_abbreviations(context),
+        studies=_studies(context),
+        adjusted=_adjusted(context, stage, performance),
+        added_value=_added_value(context, stage),
     )
 
 
@@ -80,6 +96,9 @@ def _headline(context: Context, stage: Stage, performance: Performance) -> str:
         subject = f"A signature of {counted(len(context.signature), 'feature')}"
     elif context.evaluation.kind == "stacked":
         subject = "The stacked model"
+    if (studies := context.evaluation.leave_out) and (pooled := _pooled(context)):
+        where = f"across {pooled.n_studies} left-out groups by {studies.column}"
+        return f"{subject} has a pooled AUC of {decimal(pooled.estimate.value)} {where}"
     samples = performance.n_samples
     where = f"on {counted(samples, 'held-out sample' if stage == 'holdout' else 'sample')}"
     if context.is_validation:
@@ -123,8 +142,63 @@ def _accuracy(context: Context, stage: Stage, performance: Performance) -> Tile:
     if not context.signature and context.evaluation.kind != "stacked" and context.rival:
         flattery = "" if stage == "holdout" else ", which flatters it"
         remarks.append(f"Picked as the best {_picked_on(context)}{flattery}.")
+    if context.evaluation.matched:
+        remarks.append("Only samples of one matched set are compared.")
     gauge = _gauge(context, performance.auc, 0, 1, ("0", "chance", "1"))
     return Tile(f"AUC {context.where(stage)}", {"": Cell.of(performance.auc)}, remarks, gauge)
+
+
+def _pooled(context: Context) -> Pooled | None:
+    studies = context.evaluation.leave_out
+    transfer = studies.models.get(context.lead.name) if studies else None
+    return transfer.pooled if transfer else None
+
+
+def _studies(context: Context) -> Tile | None:
+    studies, pooled = context.evaluation.leave_out, _pooled(context)
+    if studies is None or pooled is None:
+        return None
+    transfer = studies.models[context.lead.name]
+    aucs = [one.value for one in transfer.left_out if one.value is not None]
+    remarks = [
+        f"From {decimal(min(aucs))} to {decimal(max(aucs))}, with a mean of {decimal(transfer.mean_auc)}. "
+        f"Heterogeneity I² is {pooled.i_squared:.0%}."
+    ]
+    if reach := wording.interval(pooled.in_a_new_study):
+        remarks.append(f"A new {studies.column} may give {reach}.")
+    gauge = _gauge(context, pooled.estimate, 0, 1, ("0", "chance", "1"))
+    return Tile(f"AUC on an unseen {studies.column}, pooled", {"": Cell.of(pooled.estimate)}, remarks, gauge)
+
+
+def _adjusted(context: Context, stage: Stage, performance: Performance) -> Tile | None:
+    columns = context.evaluation.adjust
+    if not columns or performance.adjusted_auc is None:
+        return None
+    remarks = [f"Among people alike in {wording.joined(columns)}."]
+    if stage == "holdout" and (in_cv := context.lead.cv.adjusted_auc) and in_cv.value is not None:
+        remarks.append(f"{context.stage_title('cv')}: {with_interval(in_cv)}.")
+    gauge = _gauge(context, performance.adjusted_auc, 0, 1, ("0", "chance", "1"))
+    return Tile(
+        f"Adjusted AUC {context.where(stage)}", {"": Cell.of(performance.adjusted_auc)}, remarks, gauge
+    )
+
+
+def _added_value(context: Context, stage: Stage) -> Tile | None:
+    evaluation = context.evaluation
+    found = evaluation.difference(context.lead.name, CLINICAL, stage) if evaluation.clinical else None
+    if found is None:
+        return None
+    alone = decimal(context.judged(stage)[CLINICAL].auc.value)
+    remarks = [_verdict(found), f"By {wording.joined(evaluation.clinical)} alone, the AUC is {alone}."]
+    readings = {"": Cell.of(found.estimate, signed)}
+    return Tile(
+        "Against the clinical variables alone", readings, remarks, _difference_gauge(context, found.estimate)
+    )
+
+
+def _difference_gauge(context: Context, estimate: Estimate) -> Gauge | None:
+    reach = max(0.1, *(round(abs(end or 0) + 0.06, 1) for end in (estimate.low, estimate.high)))
+    return _gauge(context, estimate, -reach, reach, ("worse", "equal", "better"))
 
 
 def _picked_on(context: Context) -> str:
@@ -147,14 +221,13 @@ def _difference(context: Context, stage: Stage) -> Tile | None:
     if any(found.n_samples < one.n_samples for one in (ours, theirs)):
         remarks.append(f"The difference is on the {counted(found.n_samples, 'sample')} with both scores.")
     estimate = found.estimate
-    reach = max(0.1, *(round(abs(end or 0) + 0.06, 1) for end in (estimate.low, estimate.high)))
     role = "best single model" if context.evaluation.kind == "stacked" else "next best"
     against = f"the {'best black box' if context.signature else role}"
     return Tile(
         f"Against {context.title(rival.name) if context.is_validation else against}",
         {"": Cell.of(estimate, signed)},
         remarks,
-        _gauge(context, estimate, -reach, reach, ("worse", "equal", "better")),
+        _difference_gauge(context, estimate),
     )
 
 

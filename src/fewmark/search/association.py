@@ -8,8 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import ndtr, ndtri
 
+from fewmark.cohort.design import Design
 from fewmark.metrics.estimate import Floats, Positions
+from fewmark.outcomes.protocols import Outcome
 from fewmark.search.shapes import N_SHAPES, SHAPE_PRIORS, Shapes, Singles
+from fewmark.settings.signature import SignatureSettings
 
 _SIGN_FLIPS = 499
 
@@ -23,19 +26,19 @@ class Association:
         """Of each feature by itself, or beyond the features that are `given`."""
         root = np.sqrt(shapes.weights).astype(np.float32)
         columns = shapes.columns * root
-        contrast = (shapes.contrast / np.abs(shapes.contrast).max()).astype(np.float32) * root
-        n_spent = 0
+        contrast = shapes.contrast.astype(np.float32) * root
+        n_spent = shapes.nuisance.n_terms
         if given is not None and len(given):
-            basis = _orthonormal(shapes.ranks[given] * root)
+            basis = _orthonormal(shapes.values[given].reshape(-1, len(root)) * root)
             columns -= (columns @ basis.T) @ basis
             contrast -= (contrast @ basis.T) @ basis
-            n_spent = len(basis)
+            n_spent += len(basis)
         spreads = np.einsum("ij,ij->i", columns, columns)
         terms = _by_subject(np.multiply(columns, contrast, out=columns), shapes.subjects)
         # The sandwich variance allows for repeats, but is too small for a feature that few subjects have.
         # The variance under permutation is right for those.
         sandwich = np.einsum("ij,ij->i", terms, terms)
-        permutation = spreads * (contrast @ contrast) / max(len(contrast) - 1 - n_spent, 1)
+        permutation = spreads * (contrast @ contrast) / max(len(contrast) - n_spent, 1)
         variances = np.maximum(sandwich, permutation)
         is_left = (spreads > 1e-4) & (contrast @ contrast > 1e-8)
         terms *= np.where(is_left, 1 / np.sqrt(variances + 1e-30), 0)[:, None]
@@ -67,6 +70,15 @@ class Association:
         found = np.maximum(self.z[features, 0] ** 2 - level, 0).sum()
         by_chance = np.maximum((terms @ signs) ** 2 - level, 0).sum(axis=0) / share_seen
         return float(1 + np.sum(by_chance >= found)) / (1 + _SIGN_FLIPS)
+
+
+def adjusted_screening(
+    design: Design[Outcome], settings: SignatureSettings, values: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """As `Objective.screen`, but beyond what the design is adjusted for."""
+    shapes = Shapes.of(np.ascontiguousarray(values.T), design, settings, ranks_only=True)
+    z = Association.of(shapes).terms.sum(axis=1, dtype=np.float64)
+    return z, np.abs(z), 2 * ndtr(-np.abs(z))
 
 
 def false_discovery_rates(p_values: Floats, n_tested: int) -> Floats:

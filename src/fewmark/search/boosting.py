@@ -22,7 +22,7 @@ def boost(
     n_subjects = int(subjects.max()) + 1
     task = kernels.Boosting(
         values=columns,
-        loss=rows.objective.loss(rows.weights),
+        loss=rows.loss,
         subjects=subjects if n_subjects < len(subjects) else subjects[:0],
         draws=weighted_draws(appeal),
         # About half of what a random forest offers, so that correlated features share the weight.

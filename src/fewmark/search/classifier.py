@@ -1,6 +1,7 @@
 """`SignatureClassifier` and `JuryClassifier`: the scikit-learn face of the search."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from fewmark.cohort.origin import origin_of
+from fewmark.cohort.arrays import Columns
+from fewmark.cohort.clinical import beside
 from fewmark.cohort.scale import ScaledTable
 from fewmark.cohort.table import Table, TableLike, as_table
 from fewmark.cohort.unsettled import settled_scale
@@ -62,22 +64,45 @@ class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
     random_state: Any = 42
     n_jobs: int | None = -1
 
-    def fit(self, X: TableLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Search on these rows. `groups` names each row's subject; copies of a row count as one subject.
+    def fit(
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        adjust: Columns | None = None,
+        matched: ArrayLike | None = None,
+        clinical: Sequence[str] = (),
+    ) -> Self:
+        """Search on these rows.
 
         Ctrl-C is passed on, but first the estimator is fitted with the best signature so far.
+
+        Parameters
+        ----------
+        X, y
+            The features, with samples in rows, and the two classes.
+        groups : array-like, optional
+            Each row's subject. Copies of a row count as one subject.
+        adjust : array-like or DataFrame, optional
+            Columns that the signature must tell the classes apart beyond. New samples do not need them.
+        matched : array-like, optional
+            Each row's pair or matched set.
+        clinical : list of str, optional
+            Columns of the DataFrame `X` that are clinical variables: numbers or categories.
         """
         jury = self if isinstance(self, JurySettings) else None
         searcher = checks.checked_search(self, self.search or "auto", jury)
         self.__dict__.pop("signature_", None)
-        table, design = checks.training_data(self, X, y, groups)
-        whole, holds = origin_of(X)
-        if whole is not X:
-            table = as_table(whole[whole.index.isin(table.samples)])
+        given = checks.training_data(self, X, y, groups, adjust, matched, clinical)
         asked = searcher.settings
-        scale = settled_scale(table, design.outcome.strata, asked.normalize, asked.missing, holds)
+        scale = settled_scale(
+            given.table, given.design.outcome.strata, asked.normalize, asked.missing, given.holds
+        )
+        table = beside(scale.markers(given.table), given.clinical_values)
+        scale = replace(scale, clinical=given.clinical)
+        self._clinical = given.clinical
         seed = checks.search_seed(self.random_state)
-        self._found = found = searcher.discover(scale.markers(table), design, scale, seed, self.n_jobs)
+        self._found = found = searcher.discover(table, given.design, scale, seed, self.n_jobs)
         self.signature_ = found.signature
         self.family_ = found.family
         self.by_size_ = found.by_size
@@ -115,12 +140,14 @@ class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
         """Which of the training columns the prediction uses: a mask or, with `indices`, their positions."""
         check_is_fitted(self)
         unnamed = as_table(np.empty((0, self.n_features_in_))).features
-        is_used = pd.Index(getattr(self, "feature_names_in_", unnamed)).isin(self._found.scale.profiles)
+        scale = self._found.scale
+        used = [*scale.profiles, *(one.column for one in scale.clinical.values())]
+        is_used = pd.Index(getattr(self, "feature_names_in_", unnamed)).isin(used)
         return np.flatnonzero(is_used) if indices else is_used
 
     def permutation_importance(self, X: TableLike, y: ArrayLike, n_permutations: int = 100) -> pd.Series:
         """The mean loss of AUC on these rows when a feature is shuffled, over the family."""
-        table = self._table(X)
+        table = self._table(X, of_family=True)
         outcome = checks.known_outcome(self, X, table, y)
         seed = checks.search_seed(self.random_state)
         return self.family_.permutation_importance(table, outcome, n_permutations, seed)
@@ -134,9 +161,14 @@ class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
-    def _table(self, X: TableLike) -> Table:
+    def _table(self, X: TableLike, *, of_family: bool = False) -> Table:
         check_is_fitted(self)
-        return checks.new_data(self, X)
+        return checks.new_data(
+            self,
+            X,
+            self._clinical,
+            self.family_.scale().clinical if of_family else self._found.scale.clinical,
+        )
 
     def _on_scale(self, X: TableLike, normalize: Normalize) -> ScaledTable:
         table = self._table(X)

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -17,11 +18,12 @@ from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.estimate import Flags, Floats
 from fewmark.metrics.operating import too_few_to_set
 from fewmark.outcomes.protocols import Outcome
+from fewmark.search.association import adjusted_screening
 from fewmark.search.evidence import with_evidence
 from fewmark.search.family import Family
 from fewmark.search.inquiry import Found, Inquiry
 from fewmark.search.jury import Jury
-from fewmark.search.niches import choose_niches
+from fewmark.search.niches import choose_niches, only_the_card
 from fewmark.search.preselection import preselect
 from fewmark.search.strategy import Strategy
 from fewmark.search.workers import Workers
@@ -107,13 +109,18 @@ class Searcher:
             is_left_as_it_is = settings.normalize == "none" and detect_unit(table) != "other"
             settings = replace(settings, abundances=scale.is_abundance or is_left_as_it_is)
         niches = choose_niches(table, settings, self.strategy)
+        if design.is_adjusted:
+            niches = only_the_card(niches)
         annotations = annotations_of(settings.feature_annotations, table.features)
 
         def inquiry_of(table: Table, design: Design[Outcome], seed: int) -> Inquiry:
             objective = design.outcome.objective(design.groups, settings)
             most = self.strategy.most_candidates(len(table))
+            screening = (
+                partial(adjusted_screening, design, settings) if design.is_adjusted else objective.screen
+            )
             candidates = preselect(
-                table, scale, objective, design.outcome.strata, settings, annotations, most, workers
+                table, scale, screening, design.outcome.strata, settings, annotations, most, workers
             )
             return Inquiry(candidates, design, objective, scale, settings, seed, workers)
 
@@ -192,8 +199,8 @@ def _log_what_was_done(
         log.warning("%s", shortage)
     if target and not found.is_aimed and found.ranked[0].data_type == "points":
         log.info(
-            "There are too few subjects to choose so many features for %s. The card is the one that is best "
-            "over the whole curve, and its threshold is set for that point.",
+            "The search was not aimed at %s, which needs more subjects or fewer features, and no adjustment. "
+            "The card is the one that is best over the whole curve, and its threshold is set for that point.",
             target,
         )
     unpriced = annotations.index[annotations["cost"].isna() & ~annotations["forbid"]]

@@ -1,10 +1,11 @@
 """Checking what the estimator is given, with scikit-learn's own messages where it has them."""
 
 import logging
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from numbers import Real
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,11 +14,14 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_array, column_or_1d
 
+from fewmark.cohort.arrays import Columns, SampleOrder, taken_out
+from fewmark.cohort.clinical import Clinical, beside, clinical_features, clinical_table, columns_among
 from fewmark.cohort.copies import copies_in
 from fewmark.cohort.design import Design, design_of
 from fewmark.cohort.names import subject_key
 from fewmark.cohort.origin import origin_of
-from fewmark.cohort.table import Table, TableLike, as_table, has_ids, matching_rows
+from fewmark.cohort.roles import subjects_of
+from fewmark.cohort.table import Holds, Table, TableLike, as_table, has_ids, matching_rows
 from fewmark.cohort.units import empty_samples
 from fewmark.errors import FewmarkError, listed
 from fewmark.outcomes.binary import Binary
@@ -55,12 +59,31 @@ def search_seed(random_state: object) -> int:
     return int(check_random_state(random_state).randint(2**31))
 
 
+class TrainingData(NamedTuple):
+    table: Table
+    holds: Holds
+    design: Design[Binary]
+    clinical: dict[str, Clinical]
+    clinical_values: Table
+
+
 def training_data(
-    estimator: Any, X: TableLike, y: ArrayLike, groups: ArrayLike | None
-) -> tuple[Table, Design[Binary]]:
+    estimator: Any,
+    X: TableLike,
+    y: ArrayLike,
+    groups: ArrayLike | None,
+    adjust: Columns | None,
+    matched: ArrayLike | None,
+    clinical: Sequence[str],
+) -> TrainingData:
     """Sets `classes_`, `n_features_in_` and `feature_names_in_`."""
     if y is None:
         raise FewmarkError(f"{type(estimator).__name__} requires y to be passed, but the target y is None")
+    all_names = getattr(X, "columns", ())
+    whole, holds = origin_of(X)
+    X, columns = taken_out(X, clinical or None)
+    if columns is not None and not isinstance(columns, pd.DataFrame):
+        raise FewmarkError(f"clinical should name columns of the DataFrame X; got {clinical!r}")
     table = _checked_table(estimator, X)
     given = column_or_1d(_aligned(y, X, table, "y"), warn=True)
     if pd.isna(given).any():
@@ -78,21 +101,47 @@ def training_data(
         if values is not None and len(values) != len(table):
             raise FewmarkError(f"X has {len(table)} samples, but {name} has {len(values)}")
     estimator.classes_ = classes
-    estimator.n_features_in_ = table.shape[1]
+    columns = pd.DataFrame(index=table.samples) if columns is None else columns
+    estimator.n_features_in_ = table.shape[1] + columns.shape[1]
     vars(estimator).pop("feature_names_in_", None)
     if table.has_names:
-        estimator.feature_names_in_ = table.features.to_numpy(dtype=object)
+        estimator.feature_names_in_ = np.array(
+            list(map(str, all_names if columns.shape[1] else table.features)), dtype=object
+        )
     outcome = Binary.of(labels, (str(classes[0]), str(classes[1])))
     design = design_of(outcome, subjects, copies_in(table, subjects))
-    is_empty = table.samples.isin(empty_samples(table, "unknown"))
-    if is_empty.any() and design.take(~is_empty).most_folds:
-        log.warning("Not trained on, as they have no values: %s", listed(table.samples[is_empty]))
-        return table.take_rows(~is_empty), design.take(~is_empty)
-    return table, design
+    rows = SampleOrder(table, has_ids(X))
+    if adjust is not None:
+        design = design.adjusted(rows.frame(adjust, "adjust"))
+    if matched is not None:
+        sets = rows.frame(matched, "matched")
+        design = design.matched(subjects_of(sets, sets.columns[0]))
+    features = clinical_features(columns, outcome.strata)
+    variables = clinical_table(columns, features)
+    is_kept = ~table.samples.isin(empty_samples(table, "unknown"))
+    if is_kept.all() or not design.take(is_kept).most_folds:
+        is_kept[:] = True
+    else:
+        log.warning("Not trained on, as they have no values: %s", listed(table.samples[~is_kept]))
+    if isinstance(whole, pd.DataFrame) and whole.shape[1] > estimator.n_features_in_:
+        table = as_table(whole.drop(columns=columns.columns))  # with what read_table kept aside
+    kept = np.flatnonzero(is_kept)
+    return TrainingData(table.take_rows(kept), holds, design.take(kept), features, variables.take_rows(kept))
 
 
-def new_data(estimator: Any, X: TableLike) -> Table:
-    """Rows to score. Features go by name where both tables have names, and otherwise by position."""
+def new_data(
+    estimator: Any, X: TableLike, offered: Mapping[str, Clinical], used: Mapping[str, Clinical]
+) -> Table:
+    """Rows to score. Features go by name where both tables have names, and otherwise by position.
+
+    Of the clinical variables that were `offered`, only those that are `used` must be there.
+    """
+    if offered:
+        if not isinstance(X, pd.DataFrame):
+            raise FewmarkError("X should be a DataFrame, as the model was fitted with clinical columns")
+        columns = X[columns_among(X.columns.astype(str), offered)]
+        rest = as_table(origin_of(X).whole.drop(columns=columns.columns))
+        return beside(rest, clinical_table(columns, used))
     table = _checked_table(estimator, X)
     trained_on = getattr(estimator, "feature_names_in_", None)
     if table.has_names and trained_on is not None:

@@ -27,9 +27,23 @@ def with_evidence(signature: Signature, inquiry: Inquiry, chosen: Mapping[str, f
     candidates = inquiry.candidates
     place_of = {name: place for place, name in enumerate(candidates.names)}
     places = np.array([place_of[name] for name in signature.coefficients])
-    shapes = Shapes.of(candidates.values[places], inquiry.design, inquiry.settings)
-    p_values = Association.of(shapes).p_values(np.sign(list(signature.coefficients.values())))
-    rates = false_discovery_rates(p_values, candidates.n_tested)
+    directions = np.sign(list(signature.coefficients.values()))
+    is_clinical = candidates.is_clinical[places]
+    clinical = np.flatnonzero(candidates.is_clinical)
+    shapes = Shapes.of(candidates.values[np.append(places, clinical)], inquiry.design, inquiry.settings)
+    directions = np.pad(directions, (0, len(clinical)))
+    alone = Association.of(shapes).p_values(directions)[: len(places)]
+    beside = Association.of(shapes, len(places) + np.arange(len(clinical))).p_values(directions)[
+        : len(places)
+    ]
+    p_values = np.where(is_clinical, alone, beside)
+    # The clinical variables were named beforehand, so they are a family of tests of their own.
+    rates = np.empty(len(places))
+    rates[is_clinical] = false_discovery_rates(p_values[is_clinical], len(clinical))
+    rates[~is_clinical] = false_discovery_rates(p_values[~is_clinical], candidates.n_tested)
+    beyond = inquiry.design.adjustment.names if inquiry.design.adjustment else ()
+    beyond += () if inquiry.design.sets is None else ("the matching",)
+    columns = tuple(dict.fromkeys(one.column for one in inquiry.scale.clinical.values()))
     correlations = _rank_correlations(candidates.values, places)
     correlations[:, places] = 0
     evidence = {}
@@ -40,6 +54,7 @@ def with_evidence(signature: Signature, inquiry: Inquiry, chosen: Mapping[str, f
             p_value=float(f"{p_values[row]:.2g}"),
             chosen=None if chosen is None else chosen.get(name, 0.0),
             stand_ins=_stand_ins(correlations[row], candidates.names),
+            beyond=beyond if is_clinical[row] else (*columns, *beyond),
         )
         if not np.isnan(cost := candidates.costs[places[row]]):
             costs[name] = float(cost)

@@ -54,7 +54,8 @@ class Family(tuple[Signature, ...]):
     def scale(self) -> Scale:
         """That of the members, for all their features."""
         profiles = {name: one for member in self for name, one in member.scale.profiles.items()}
-        return replace(self[0].scale, profiles=profiles)
+        clinical = {name: one for member in self for name, one in member.scale.clinical.items()}
+        return replace(self[0].scale, profiles=profiles, clinical=clinical)
 
     def permutation_importance(
         self, X: TableLike, outcome: Outcome, n_permutations: int, seed: int

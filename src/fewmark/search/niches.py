@@ -35,3 +35,13 @@ def choose_niches(table: Table, settings: SignatureSettings, strategy: Strategy)
             "A ratio of z-scores is not defined, as they can be negative; choose another data type"
         )
     return niches
+
+
+def only_the_card(niches: list[Niche]) -> list[Niche]:
+    """The other searches maximise the plain training fit, which would bring a confounder back."""
+    if POINTS not in niches:
+        raise FewmarkError(
+            "adjust and matched need the default search for a points card; leave out search, languages "
+            "and data_types"
+        )
+    return [POINTS]

@@ -1,6 +1,6 @@
 """Which features a search may use, best first. It sees training rows only."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -16,7 +16,6 @@ from fewmark.cohort.table import Table
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.metrics.ranktest import benjamini_hochberg
-from fewmark.outcomes.protocols import Objective
 from fewmark.search.limits import affordable
 from fewmark.search.workers import Workers
 from fewmark.settings.signature import SignatureSettings
@@ -36,6 +35,7 @@ class Candidates:
     costs: Floats  # NaN where there is none
     penalties: Floats
     priors: Floats
+    is_clinical: Flags
     n_required: int
     n_tested: int  # the features that were looked at to find these
     statistics: pd.DataFrame  # every feature that passed, with its direction and significance
@@ -52,6 +52,7 @@ class Candidates:
             costs=self.costs[features],
             penalties=self.penalties[features],
             priors=self.priors[features],
+            is_clinical=self.is_clinical[features],
         )
 
     def profiles(self, features: Collection[int], scale: Scale) -> dict[str, Profile]:
@@ -63,7 +64,7 @@ class Candidates:
 def preselect(
     table: Table,
     scale: Scale,
-    objective: Objective,
+    screening: Callable[[Floats], tuple[Floats, Floats, Floats]],
     strata: Strata,
     settings: SignatureSettings,
     annotations: pd.DataFrame,
@@ -77,6 +78,7 @@ def preselect(
     by_column = table.values.tocsc() if table.is_sparse else table.values
     width = max(_CELLS_PER_BLOCK // len(table), 1)
     is_required = annotations["require"].to_numpy()
+    is_clinical = table.features.isin(list(scale.clinical))
     is_allowed = ~annotations["forbid"].to_numpy() & (annotations["prior_weight"].to_numpy() > 0)
     if settings.budget is not None:
         is_allowed &= affordable(annotations, settings.budget)
@@ -91,14 +93,15 @@ def preselect(
             keep = is_allowed[block]
             if settings.abundances:
                 is_prevalent, is_plentiful = _filters(values, strata, settings)
+                is_plentiful |= is_clinical[block]
                 is_scarce[block] = ~is_plentiful & ~is_required[block]
-                keep = keep & is_prevalent
+                keep = keep & (is_prevalent | is_clinical[block])
                 if has_own_min_mean:
                     keep &= is_plentiful
             keep = (keep | is_required[block]) & (values.min(axis=0) < values.max(axis=0))
             if keep.any():
                 columns = start + np.flatnonzero(keep)
-                effect, strength[columns], p_value[columns] = objective.screen(values[:, keep])
+                effect, strength[columns], p_value[columns] = screening(values[:, keep])
                 direction[columns] = np.where(effect < 0, -1, 1)
 
     workers.spread(screen, table.shape[1], width)
@@ -111,6 +114,7 @@ def preselect(
         )
     ranked = _ranked(direction, strength, p_value, is_required, settings)
     kept = _with_room_for_priors(ranked, annotations, max(most, settings.max_features, is_required.sum()))
+    kept = np.append(kept, np.setdiff1d(np.flatnonzero(is_clinical & ~np.isnan(strength)), kept))
     significance = strength if settings.preselection == "bayesian_fisher" else p_value
     given = _dense(by_column[:, kept])
     fills = fill_values(given, gap_strata)
@@ -123,6 +127,7 @@ def preselect(
         costs=annotations["cost"].to_numpy()[kept],
         penalties=annotations["penalty"].to_numpy()[kept],
         priors=annotations["prior_weight"].to_numpy()[kept],
+        is_clinical=is_clinical[kept],
         n_required=int(is_required.sum()),
         n_tested=n_tested,
         statistics=pd.DataFrame(

@@ -12,9 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewmark.cohort.design import Design
+from fewmark.errors import FewmarkError
 from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.metrics.ranktest import mid_ranks
-from fewmark.outcomes.protocols import Aim, Objective, Outcome
+from fewmark.outcomes.protocols import Aim, Loss, Objective, Outcome
+from fewmark.outcomes.squared_loss import SquaredLoss
+from fewmark.search.nuisance import Nuisance
 from fewmark.settings.signature import SignatureSettings
 
 Singles = NDArray[np.float32]
@@ -25,23 +28,29 @@ N_SHAPES = len(SHAPE_PRIORS)
 
 @dataclass(frozen=True)
 class Shapes:
-    values: Singles  # (features, shapes, rows), standardised; 0 for a constant
+    values: Singles  # (features, shapes, rows): what the nuisance leaves, standardised; 0 for a constant
     design: Design[Outcome]
     settings: SignatureSettings
+    # Where the design is adjusted, the curves as they were, on the same scale. A card is made of those.
+    unadjusted: Singles | None = None
 
     @classmethod
-    def of(cls, values: Floats, design: Design[Outcome], settings: SignatureSettings) -> Self:
+    def of(
+        cls, values: Floats, design: Design[Outcome], settings: SignatureSettings, *, ranks_only: bool = False
+    ) -> Self:
         """`values` is (features, rows)."""
         ranks = mid_ranks(values).astype(np.float32)
+        if ranks_only:
+            return cls._standardised(ranks[:, None], design, settings)
         curves = np.empty((len(values), N_SHAPES, len(design)), dtype=np.float32)
         curves[:, 0] = ranks
         curves[:, 1] = np.square(np.square(ranks))
         curves[:, 2] = -np.square(np.square(1 - ranks))
-        return cls(curves, design, settings)._standardised()
+        return cls._standardised(curves, design, settings)
 
     def take_rows(self, rows: Flags) -> Self:
-        values = np.compress(rows, self.values, axis=2)
-        return type(self)(values, self.design.take(rows), self.settings)._standardised()
+        curves = self.values if self.unadjusted is None else self.unadjusted
+        return self._standardised(np.compress(rows, curves, axis=2), self.design.take(rows), self.settings)
 
     @property
     def columns(self) -> Singles:
@@ -58,7 +67,8 @@ class Shapes:
 
     @cached_property
     def aim(self) -> Aim | None:
-        return self.objective.aim(self.weights)
+        """An aim looks at the outcome as it is, so it would undo an adjustment."""
+        return None if self.design.is_adjusted else self.objective.aim(self.weights)
 
     @cached_property
     def subjects(self) -> Positions:
@@ -72,20 +82,37 @@ class Shapes:
         return weights / weights.sum()
 
     @cached_property
+    def nuisance(self) -> Nuisance:
+        return Nuisance.of(self.design, self.weights)
+
+    @cached_property
     def contrast(self) -> Floats:
-        """The outcome as a number for each row, centred."""
-        return self.centred(self.objective.contrast())
+        """The outcome as a number for each row: what the nuisance leaves of it, with a spread of 1."""
+        whole = self.objective.contrast()
+        left = self.nuisance.removed(whole[None].copy())[0]
+        variance = left**2 @ self.weights
+        if variance <= 1e-9 * np.var(whole):
+            raise FewmarkError(
+                "The columns that are adjusted for explain the outcome, so nothing can be learned"
+            )
+        return left / np.sqrt(variance)
 
-    def centred(self, values: Floats) -> Floats:
-        """Along the last axis."""
-        return values - (values @ self.weights.astype(values.dtype))[..., None]
+    @property
+    def loss(self) -> Loss:
+        """A regression on what is left of both sides is exact only under least squares."""
+        if self.design.is_adjusted:
+            return SquaredLoss(self.contrast.astype(np.float32), self.weights.astype(np.float32))
+        return self.objective.loss(self.weights)
 
-    def _standardised(self) -> Self:
+    @classmethod
+    def _standardised(cls, curves: Singles, design: Design[Outcome], settings: SignatureSettings) -> Self:
         """In place."""
-        columns = self.columns
-        weights = self.weights.astype(np.float32)
-        columns -= (columns @ weights)[:, None]
-        variances = np.square(columns) @ weights
+        shapes = cls(curves, design, settings, curves.copy() if design.is_adjusted else None)
+        columns = shapes.nuisance.removed(shapes.columns)
+        variances = np.square(columns) @ shapes.weights.astype(np.float32)
         # What is left of a constant is rounding.
-        columns *= np.where(variances > 1e-9, 1 / np.sqrt(variances + 1e-30), 0)[:, None]
-        return self
+        factors = np.where(variances > 1e-7, 1 / np.sqrt(variances + 1e-30), 0).reshape(len(curves), -1, 1)
+        curves *= factors
+        if shapes.unadjusted is not None:
+            shapes.unadjusted[:] *= factors
+        return shapes

@@ -94,7 +94,7 @@ def _as_declared(value: Any, option: str, group: str, kind: Any) -> Any:
         return value
     if isinstance(value, str) or not isinstance(value, Iterable):
         value = [value]
-    if is_users_text and option != "covariates":
+    if is_users_text and option not in ("covariates", "clinical", "adjust"):
         return [str(item) for item in value]
     items: list[object] = []
     for item in value:

@@ -21,6 +21,13 @@ class SampleArguments:
         None, "One column, or a frame or dict of columns, to report subgroups of."
     )
     covariates: Sequence | None = setting(None, "One column or several, for a covariates-only model.")
+    clinical: Sequence | None = setting(
+        None, "Clinical variables that may enter the rule: one column or several, or names of columns of X."
+    )
+    adjust: Sequence | None = setting(
+        None, "What the signature must tell the outcome apart beyond, given in the same way."
+    )
+    matched: Sequence | None = setting(None, "Each sample's pair or matched set.")
     leave_out: Sequence | None = setting(None, "Each sample's study, to be left out in turn.")
     annotations: Sequence | None = setting(None, "Further columns, such as batch, to check for confounding.")
 
@@ -38,6 +45,11 @@ class InputSettings:
     subgroup: tuple[str, ...] = setting((), "Column to report subgroups of. May be repeated.")
     leave_out: str | None = setting(None, "Column, such as study, whose groups are left out in turn.")
     covariates: tuple[str, ...] = setting((), "Columns, such as age,sex, for a covariates-only model.")
+    clinical: tuple[str, ...] = setting((), "Columns, such as fit,age, that may enter the rule.")
+    adjust: tuple[str, ...] = setting(
+        (), "Columns, such as age,site, that the signature must tell the outcome apart beyond."
+    )
+    matched: str | None = setting(None, "Column that names each sample's pair or matched set.")
     ignore: tuple[str, ...] = setting((), "Column that is not a feature. May be repeated.")
     test_features: Path | None = setting(None, "Feature table of a separate test set.")
     test_samples: Path | None = setting(None, "Sample table of a separate test set.")

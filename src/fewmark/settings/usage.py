@@ -41,16 +41,20 @@ PREDICT = options_of(
     "normalize",
     "specificity",
     "sensitivity",
-    without=(*_FOR_EVALUATION, "split", "test_features", "test_samples"),
+    without=(*_FOR_EVALUATION, "clinical", "adjust", "matched", "split", "test_features", "test_samples"),
 )
-SCORE = options_of("inputs", *_METRICS, without=("covariates", "leave_out", "rank", "feature_names"))
-VALIDATE = options_of(*PREDICT, "healthy", "subgroup", "prevalence", "seed", "report")
+SCORE = options_of(
+    "inputs", *_METRICS, without=("covariates", "clinical", "leave_out", "rank", "feature_names")
+)
+VALIDATE = options_of(*PREDICT, "adjust", "matched", "healthy", "subgroup", "prevalence", "seed", "report")
 INSPECT = options_of("inputs", "normalize", "missing")
 REPORT = options_of("report")
 DEMO = options_of("models", "seed", "jobs", "report")
 READ_TABLE = options_of("features_in", "rank", "ignore", "encoding", "feature_names")
 PER_SAMPLE = fields_of(SampleArguments)
-PER_SCORE = {name: one for name, one in PER_SAMPLE.items() if name not in ("covariates", "leave_out")}
+PER_SCORE = {
+    name: one for name, one in PER_SAMPLE.items() if name not in ("covariates", "clinical", "leave_out")
+}
 EVALUATE_TABLES = options_of(*_LABELS, *(GROUPS.keys() - {"inputs"}), without=("resume",))
 EVALUATE = options_of(*EVALUATE_TABLES, without=("stack",))
 EVALUATE_SCORES = options_of(*_LABELS, *_METRICS)

@@ -16,7 +16,8 @@ def summary(signature: SignatureParts) -> str:
     """The formula, what is needed to work it out, and the threshold."""
     lines = [f"score = {signature.formula()}"]
     if signature.scale.is_abundance:
-        lines.append("Each value is a fraction of the whole sample.")
+        others = ", but for the clinical ones" if signature.scale.clinical else ""
+        lines.append(f"Each value is a fraction of the whole sample{others}.")
     if signature.data_type == "rank":
         lines.append("A percentile is that among the training samples, as listed on the points card.")
     return "\n".join(filter(None, [*lines, _decision(signature), _cost(signature)]))
@@ -60,6 +61,7 @@ def _entry(signature: SignatureParts, name: str) -> Entry:
         feature=name,
         weight=signature.weight_of(name),
         side=side,
+        is_clinical=name in signature.scale.clinical,
         steps=steps,
         if_blank=if_blank,
         limits=profile.limits if profile else None,
@@ -75,9 +77,12 @@ def _steps(signature: SignatureParts, name: str, weight: int) -> tuple[Step, ...
     if not isinstance(transform, Rank | Points):
         return (Step("any x", times(weight, transform.term("x"))),)
     levels = transform.percentiles if isinstance(transform, Rank) else (0, *transform.points)
-    edges = [in_decimals(edge, as_percent=signature.is_in_percent) for edge in transform.edges]
-    lowest = "absent" if signature.scale.is_abundance and transform.edges[0] == 0 else f"≤ {edges[0]}"
+    edges = [in_decimals(edge, as_percent=signature.has_percent_cuts(name)) for edge in transform.edges]
+    lowest = "absent" if signature.scale.is_fraction(name) and transform.edges[0] == 0 else f"≤ {edges[0]}"
     conditions = [lowest, *(f"> {edge}" for edge in edges)]
+    clinical = signature.scale.clinical.get(name)
+    if clinical and clinical.level is not None and len(conditions) == 2:
+        conditions = ["no", "yes"]
     points = [f"{weight * level:+d}" if level else "0" for level in levels]
     return tuple(map(Step, conditions, points))
 

@@ -29,11 +29,19 @@ class Entry:
     feature: str
     weight: int
     side: str
+    is_clinical: bool
     steps: tuple[Step, ...]
     if_blank: str  # the value that is taken or, on a points card, the points
     limits: tuple[float, float] | None  # a value beyond these gives no call
     evidence: Evidence | None
     cost: float | None
+
+    @property
+    def title(self) -> str:
+        name = " ".join(self.feature.splitlines())
+        return (
+            f"{name} (clinical, own units)" if self.is_clinical and self.steps[0].condition != "no" else name
+        )
 
     @property
     def stand_ins(self) -> str:
@@ -72,10 +80,11 @@ class Card:
 
     @property
     def evidence_key(self) -> list[str]:
-        evidence = self.entries[0].evidence
+        evidence = min(self.entries, key=lambda entry: entry.is_clinical).evidence
         if evidence is None:
             return []
-        lines = ["Supported: linked to the outcome even by itself, at a false discovery rate of 5%."]
+        how = f"beyond {', '.join(evidence.beyond)}" if evidence.beyond else "even by itself"
+        lines = [f"Supported: linked to the outcome {how}, at a false discovery rate of 5%."]
         if evidence.chosen is not None:
             lines.append(
                 "Chosen: how often the feature was on a card made from a random 63% of the subjects."
@@ -87,7 +96,7 @@ class Card:
         entries = self.entries
         evidence = [entry.evidence for entry in entries]
         columns = [
-            [f"Feature ({self.unit})", *(" ".join(entry.feature.splitlines()) for entry in entries)],
+            [f"Feature ({self.unit})", *(entry.title for entry in entries)],
             ["Side", *(entry.side for entry in entries)],
             *self._step_columns(),
             ["Evidence", *(one.verdict if one else "" for one in evidence)],

@@ -17,6 +17,7 @@ class Evidence:
     p_value: float  # of the feature by itself, by subject, and not adjusted for the number of features
     chosen: float | None  # the share of resamples whose card has it; None where no card was searched for
     stand_ins: tuple[StandIn, ...]
+    beyond: tuple[str, ...] = ()  # what the test allowed for, in words
 
     @property
     def verdict(self) -> str:

@@ -24,6 +24,7 @@ def dump(signature: SignatureParts) -> dict[str, Any]:
             "name": name,
             "coefficient": int(coefficient),
             "transform": signature.transforms.get(name),
+            "clinical": scale.clinical.get(name),
             "evidence": signature.evidence.get(name),
             "cost": signature.costs.get(name),
             "profile": scale.profiles.get(name),
@@ -95,6 +96,7 @@ def parse(content: Any) -> dict[str, Any]:
         roster=stored.roster,
         low_total=stored.low_total,
         landmarks=stored.landmarks,
+        clinical={one.name: one.clinical for one in features if one.clinical},
     )
     return stored.model_dump(
         include={"language", "data_type", "epsilon", "threshold", "interval", "class_names"}

@@ -78,6 +78,9 @@ class Formula:
         """Whether its cut points are printed as percentages."""
         return False
 
+    def has_percent_cuts(self, feature: str) -> bool:
+        return self.is_in_percent
+
     def formula(self) -> str:
         """The score on one line. It is either no valid code, or code that gives the score."""
         terms = [(coefficient, self._term(name)) for name, coefficient in self.heaviest_first()]
@@ -95,9 +98,10 @@ class Formula:
         transform = self.transform_of(feature)
         coefficient = self.coefficients[feature]
         if isinstance(transform, Points):
-            unit = "%" if self.is_in_percent else ""
+            as_percent = self.has_percent_cuts(feature)
+            unit = "%" if as_percent else ""
             steps = [
-                f"> {in_decimals(edge, as_percent=self.is_in_percent)}{unit}: {coefficient * points:+d}"
+                f"> {in_decimals(edge, as_percent=as_percent)}{unit}: {coefficient * points:+d}"
                 for edge, points in zip(transform.edges, transform.points, strict=True)
             ]
             return f"[{name} {', '.join(steps)}]"

@@ -32,6 +32,9 @@ class SignatureParts(DecisionRule, Formula):
     def is_in_percent(self) -> bool:
         return self.data_type == "points" and self.scale.unit not in ("fractions", "other")
 
+    def has_percent_cuts(self, feature: str) -> bool:
+        return self.is_in_percent and feature not in self.scale.clinical
+
     @property
     def total_cost(self) -> float | None:
         """Of the features that have a cost; None if none has."""

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, NonNegativeInt, StrictInt
 
+from fewmark.cohort.clinical import Clinical
 from fewmark.cohort.profile import Profile
 from fewmark.cohort.units import Unit
 from fewmark.settings.signature import DataType, Language, Missing
@@ -20,6 +21,7 @@ class StoredFeature(_Finite):
     name: str
     coefficient: StrictInt
     transform: Points | ZScore | Rank | Cut | None
+    clinical: Clinical | None = None
     evidence: Evidence | None = None
     cost: NonNegativeFloat | None = None
     profile: Profile | None

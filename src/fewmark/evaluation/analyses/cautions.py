@@ -1,7 +1,10 @@
 """What a reader should know before trusting the figures, in plain words."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+import pandas as pd
+
+from fewmark.cohort.cohort import Cohort
 from fewmark.cohort.plan import Plan
 from fewmark.cohort.table import Table
 from fewmark.errors import listed
@@ -11,7 +14,7 @@ from fewmark.evaluation.results.cohort import Caution, CohortSummary, Confounder
 from fewmark.evaluation.results.models import ModelResult
 from fewmark.evaluation.results.signature import SignatureResult
 from fewmark.metrics.estimate import Flags
-from fewmark.models.catalogue import COVARIATES
+from fewmark.models.catalogue import CLINICAL, COVARIATES
 from fewmark.outcomes.binary.disguise import disguise_warnings
 from fewmark.outcomes.protocols import Outcome
 
@@ -86,6 +89,38 @@ def of_withheld(withheld: Mapping[str, Flags | None], plan: Plan[Outcome]) -> It
         )
 
 
+def of_matching(cohort: Cohort[Outcome]) -> Iterator[Caution]:
+    design = cohort.design
+    if design.sets is not None:
+        yield Caution(
+            "matched",
+            "The AUCs compare samples within matched sets. Matching makes controls more like the cases than "
+            "a population is, so this study's risks, thresholds and curves do not carry over as they are.",
+        )
+        return
+    n_classes = pd.Series(design.outcome.strata.codes).groupby(design.subjects).nunique()
+    if cohort.roles.subject and (n_classes > 1).mean() >= 0.25:
+        yield Caution(
+            "matched",
+            f"{(n_classes > 1).sum()} subjects have samples of both classes. To compare samples within each "
+            f"subject, which is more powerful, add --matched {cohort.roles.subject}.",
+        )
+
+
+def of_adjustment(lead: ModelResult, columns: Sequence[str]) -> Iterator[Caution]:
+    judged = lead.cv if lead.cv.n_samples else lead.holdout
+    if not (columns and judged and judged.adjusted_auc):
+        return
+    plain, adjusted = judged.auc.value, judged.adjusted_auc.value
+    if plain is not None and adjusted is not None and plain - adjusted > CLEAR_DROP:
+        yield Caution(
+            "confounder",
+            f"The AUC of {lead.name} falls from {plain:.2f} to {adjusted:.2f} among people alike in "
+            f"{listed(columns)}. Report the adjusted figure.",
+            lead.name,
+        )
+
+
 def of_studies(studies: LeaveOut | None, lead: ModelResult) -> Iterator[Caution]:
     transfer = studies.models.get(lead.name) if studies else None
     if not studies or not transfer or transfer.mean_auc is None or lead.cv.auc.value is None:
@@ -152,7 +187,7 @@ def of_models(models: Mapping[str, ModelResult], best: ModelResult, is_trained: 
         yield Caution(
             "no_signal", f"Even the best AUC, that of {best.name}, is not clearly above chance (0.5)."
         )
-    judged = [model for name, model in models.items() if name != COVARIATES]
+    judged = [model for name, model in models.items() if name not in (COVARIATES, CLINICAL)]
     unstable = [f"{one.name} {one.auc_std:.3f}" for one in judged if (one.auc_std or 0) > UNSTABLE_STD]
     if unstable and is_trained:
         yield Caution(

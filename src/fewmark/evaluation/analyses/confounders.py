@@ -33,7 +33,8 @@ def confounders(cohort: Cohort[Binary]) -> list[Confounder]:
     outcome = cohort.design.outcome.take(rows)
     found = []
     for name, column in cohort.annotations.iloc[rows].items():
-        is_meant = name in (cohort.roles.cancer_type, *cohort.roles.covariates)
+        roles = cohort.roles
+        is_meant = name in (roles.cancer_type, *roles.covariates, *roles.clinical, *roles.adjust)
         if not (
             is_meant or _only_marks(column, outcome.healthy) or _only_cases_have(column, outcome.is_case)
         ):

@@ -1,6 +1,7 @@
 """Each study predicted from all the others, from each other one alone, and from its own other folds."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,10 +9,15 @@ from fewmark.cohort.cohort import Cohort
 from fewmark.cohort.levels import MISSING, as_levels
 from fewmark.cohort.plan import Plan, Split, partition, strangers
 from fewmark.errors import FewmarkError
+from fewmark.evaluation.analyses.signature import MOST_WITH_VALUES, discovery_of
 from fewmark.evaluation.cross_validate import TrainedTable
+from fewmark.evaluation.dispatch import successes
 from fewmark.evaluation.results.analyses import LeaveOut, Transfer
-from fewmark.evaluation.tasks import Failure
+from fewmark.evaluation.tasks import Failure, FitTask
 from fewmark.metrics.estimate import Estimate, Floats, Positions
+from fewmark.metrics.operating import OperatingPoint, operating_point
+from fewmark.metrics.pooling import pooled_auc
+from fewmark.models.catalogue import SIGNATURE
 from fewmark.outcomes.binary.judge import Judge
 from fewmark.outcomes.protocols import Outcome
 
@@ -44,13 +50,55 @@ def leave_out(cohort: Cohort[Outcome], trained: TrainedTable[Outcome], judge: Ju
         for rows in members
     ]
     scores = trained.procedure.scores(list(trained.models), from_others + from_one + within, "Leaving out")
+    rules = _rules(trained, judge, [split for (split,) in from_others])
     return LeaveOut(
         column=cohort.roles.leave_out,
         groups=list(studies),
         n_cases=[judge.headcount(rows).cases for rows in members],
         n_controls=[judge.headcount(rows).controls for rows in members],
-        models={name: _transfer(judge, members, within, trials) for name, trials in scores.items()},
+        models={
+            name: replace(_transfer(judge, members, within, trials), rule=rules.get(name, []))
+            for name, trials in scores.items()
+        },
+        directions=_directions(trained, judge, members),
     )
+
+
+def _rules(
+    trained: TrainedTable[Outcome], judge: Judge, splits: list[Split[Outcome]]
+) -> dict[str, list[OperatingPoint]]:
+    """Each formula's delivered rule, as the other studies would have locked it."""
+    formulas = [name for name in trained.models if trained.work.models[name].is_formula]
+    choices = trained.procedure.choose(formulas, splits, "Leaving out")
+    tasks = {
+        name: [
+            FitTask(name, split, columns, "fold")
+            for split, columns in zip(splits, trained.procedure.columns(choices[name]), strict=True)
+        ]
+        for name in formulas
+    }
+    rules = {}
+    for name, attempts in trained.procedure.dispatcher.fit(tasks, "Leaving out: the rule").items():
+        if not isinstance(fits := successes(attempts), Failure):
+            rules[name] = [
+                operating_point(judge.samples(split.test), fit.calls.positive, fit.calls.threshold)
+                for split, fit in zip(splits, fits, strict=True)
+                if fit.calls
+            ]
+    return rules
+
+
+def _directions(
+    trained: TrainedTable[Outcome], judge: Judge, members: list[Positions]
+) -> dict[str, list[Estimate]]:
+    if SIGNATURE.name not in trained.models:
+        return {}
+    weights = dict(list(discovery_of(trained).signature.weights.items())[:MOST_WITH_VALUES])
+    turned = trained.work.table.select(weights).dense() * np.sign(list(weights.values()))
+    return {
+        name: [judge.estimate(rows, values[rows]) for rows in members]
+        for name, values in zip(weights, turned.T, strict=True)
+    }
 
 
 def _transfer(
@@ -73,4 +121,5 @@ def _transfer(
     for place, rows in enumerate(members):
         matrix[place][place] = estimate(rows, within[place], partitions[place])
     aucs = [one.value for one in left_out if one.value is not None]
-    return Transfer(left_out=left_out, mean_auc=float(np.mean(aucs)) if aucs else None, matrix=matrix)
+    mean = float(np.mean(aucs)) if aucs else None
+    return Transfer(left_out=left_out, mean_auc=mean, matrix=matrix, pooled=pooled_auc(left_out))

@@ -50,7 +50,9 @@ def _metrics(
     rows = trained.plan.development
 
     def metric(splits: list[Split[Outcome]], scores: Floats) -> float | None:
-        return splits[0].design.outcome.take(rows).metric(scores[rows], folds=folds_by_row(splits)[rows])
+        design = splits[0].design.take(rows)
+        blocks = folds_by_row(splits)[rows] if design.sets is None else design.sets
+        return design.outcome.metric(scores[rows], folds=blocks)
 
     found: dict[str, list[float] | Failure] = {}
     for name, attempts in trained.procedure.scores(list(trained.models), partitions, stage).items():

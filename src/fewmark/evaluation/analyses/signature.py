@@ -23,6 +23,7 @@ from fewmark.metrics.estimate import Floats, Positions, proportion, significant
 from fewmark.models.catalogue import SIGNATURE
 from fewmark.models.formulas import TrainedFormula
 from fewmark.outcomes.binary import Binary
+from fewmark.outcomes.protocols import Outcome
 from fewmark.signature import Signature
 
 if TYPE_CHECKING:  # the search, and with it Numba, is imported only in a run that has a signature
@@ -34,7 +35,7 @@ MOST_LISTED = 200
 N_PERMUTATIONS = 100
 
 
-def discovery_of(trained: TrainedTable[Binary]) -> "Discovery":
+def discovery_of(trained: TrainedTable[Outcome]) -> "Discovery":
     return cast(TrainedFormula, trained.models[SIGNATURE.name].model).estimator
 
 

@@ -1,10 +1,12 @@
 """Results that span models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fewmark.cohort.plan import Stage
 from fewmark.metrics.difference import Difference
 from fewmark.metrics.estimate import Estimate
+from fewmark.metrics.operating import OperatingPoint
+from fewmark.metrics.pooling import Pooled
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +44,8 @@ class Transfer:
     left_out: list[Estimate]  # trained on all the others
     mean_auc: float | None
     matrix: list[list[Estimate]]  # [trained on][tested on]; cross-validated on the diagonal
+    pooled: Pooled | None = None  # of `left_out`
+    rule: list[OperatingPoint] = field(default_factory=list)  # a formula's own, locked on all the others
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,3 +57,5 @@ class LeaveOut:
     n_cases: list[int]
     n_controls: list[int]
     models: dict[str, Transfer]
+    # Each feature of the final signature by itself in each group: its AUC in the signature's direction.
+    directions: dict[str, list[Estimate]] = field(default_factory=dict)

@@ -86,6 +86,7 @@ CautionKind = Literal[
     "depth",
     "missingness",
     "confounder",
+    "matched",
     "study_drop",
     "drop",
     "failed",

@@ -63,6 +63,9 @@ class Findings(FurtherFindings):
     seed: int
     settings: dict[str, Any]  # flat options
     versions: dict[str, str]
+    clinical: list[str] = field(default_factory=list)  # the columns that could enter the rule
+    adjust: list[str] = field(default_factory=list)
+    matched: str | None = None
 
     @property
     def signature(self) -> Signature | None:

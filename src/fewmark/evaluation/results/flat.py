@@ -45,6 +45,7 @@ def _pairs(evaluation: Findings) -> Pairs:
     yield from _forest(evaluation)
     yield from _feature_cap(evaluation)
     yield from _deltas(evaluation)
+    yield from _studies(evaluation)
     for role in ("cancer_type", "assay"):
         yield f"{role}_stats", _subgroups(evaluation, role)
     others = [table for table in evaluation.subgroups if table.role == "other"]
@@ -111,6 +112,8 @@ def _model(model: ModelResult) -> Pairs:
     yield from _estimate(f"auc_{name}", model.cv.auc)
     yield f"auc_{name}_ci_method", model.cv.auc_method
     yield from _estimate(f"auc_{name}_pooled", model.cv.pooled_auc or model.cv.auc)
+    if model.cv.adjusted_auc:
+        yield from _estimate(f"adjusted_auc_{name}", model.cv.adjusted_auc)
     for key, value in (*_performance(model.cv, model.cv.youden), *_curves(model.cv), *_fitting(model)):
         yield f"{name}_{key}", value
     yield from _holdout(model)
@@ -121,6 +124,8 @@ def _holdout(model: ModelResult) -> Pairs:
     if model.holdout:
         yield from _estimate(f"holdout_{name}_auc", model.holdout.auc)
         yield f"holdout_{name}_auc_ci_method", model.holdout.auc_method
+        if model.holdout.adjusted_auc:
+            yield from _estimate(f"holdout_{name}_adjusted_auc", model.holdout.adjusted_auc)
         for key, value in (*_performance(model.holdout, model.holdout.headline), *_curves(model.holdout)):
             yield f"holdout_{name}_{key}", value
 
@@ -205,6 +210,14 @@ def _feature_cap(evaluation: Findings) -> Pairs:
         yield "gpu_feature_cap_applied", offered > evaluation.settings["max_gpu_features"] == model.n_features
         yield "gpu_feature_cap_original", offered
         yield "gpu_feature_cap_final", model.n_features
+
+
+def _studies(evaluation: Findings) -> Pairs:
+    for name, transfer in evaluation.leave_out.models.items() if evaluation.leave_out else ():
+        yield f"leave_out_{name}_mean_auc", transfer.mean_auc
+        if transfer.pooled:
+            yield from _estimate(f"leave_out_{name}_auc", transfer.pooled.estimate)
+            yield f"leave_out_{name}_i_squared", transfer.pooled.i_squared
 
 
 def _deltas(evaluation: Findings) -> Pairs:

@@ -80,6 +80,8 @@ def _performance(performance: Performance) -> Measures:
     yield "auc", performance.auc
     if performance.pooled_auc:
         yield "pooled_auc", performance.pooled_auc
+    if performance.adjusted_auc:
+        yield "adjusted_auc", performance.adjusted_auc
     if performance.precision_recall:
         yield "average_precision", Estimate(performance.precision_recall.average_precision)
     if performance.calibration:
@@ -165,6 +167,21 @@ def _left_out(evaluation: Findings) -> Iterator[Row]:
         for name, transfer in study.models.items():
             for tested, estimate in zip(study.groups, transfer.left_out, strict=True):
                 yield Row(name, "leave_out", f"{study.column}={tested}", "auc", estimate)
+            for tested, point in zip(study.groups, transfer.rule, strict=False):
+                yield from (Row(name, "leave_out", f"{study.column}={tested}", *one) for one in _point(point))
+            if pooled := transfer.pooled:
+                yield Row(name, "leave_out", None, "pooled_auc", pooled.estimate)
+                yield Row(name, "leave_out", None, "auc_in_a_new_study", pooled.in_a_new_study)
+                yield Row(name, "leave_out", None, "i_squared", Estimate(pooled.i_squared))
             for trained, estimates in zip(study.groups, transfer.matrix, strict=True):
                 for tested, estimate in zip(study.groups, estimates, strict=True):
                     yield Row(name, "transfer", f"train={trained}; test={tested}", "auc", estimate)
+        for feature, estimates in study.directions.items():
+            for tested, estimate in zip(study.groups, estimates, strict=True):
+                yield Row(
+                    "signature",
+                    "leave_out",
+                    f"{study.column}={tested}; feature={feature}",
+                    "auc_in_direction",
+                    estimate,
+                )

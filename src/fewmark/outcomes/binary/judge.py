@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from fewmark.cohort.plan import Plan, Split, Stage, folds_by_row
+from fewmark.metrics.adjusted import adjusted_auc, share_compared
 from fewmark.metrics.area import auc_estimate
 from fewmark.metrics.bootstrap import JudgedRows
+from fewmark.metrics.calibration import log_odds
 from fewmark.metrics.difference import Difference, auc_difference
-from fewmark.metrics.estimate import Estimate, Floats, Positions
+from fewmark.metrics.estimate import ONE_CLASS, Estimate, Floats, Positions
 from fewmark.metrics.operating import (
     choose_threshold,
     controls_to_confirm,
@@ -29,6 +31,8 @@ from fewmark.outcomes.protocols import Outcome
 from fewmark.settings import Settings
 from fewmark.settings.targets import Target, delivered_target, locked_targets
 from fewmark.signature.rule import UNDECIDED, Calls
+
+_MOST_CASES = 0.5
 
 
 class Judge:
@@ -55,7 +59,12 @@ class Judge:
         design = self.plan.design.take(rows)
         folds = folds_by_row(splits)[rows] if splits else None
         return JudgedRows(
-            design.outcome.is_case, design.subjects, design.outcome.healthy, self.plan.seed, folds
+            design.outcome.is_case,
+            design.subjects,
+            design.outcome.healthy,
+            self.plan.seed,
+            folds,
+            design.sets,
         )
 
     def headcount(self, rows: Positions) -> Headcount:
@@ -76,7 +85,7 @@ class Judge:
         cv = self.performance("cv", predictions)
         holdout = self.performance("holdout", predictions) if len(self.plan.holdout) else None
         folds = [_scored(split.test, scores) for split in self.plan.splits]
-        fold_aucs = [self.plan.design.outcome.take(rows).metric(scores[rows]) for rows in folds]
+        fold_aucs = [self.samples(rows).pairs(scores[rows]).auc for rows in folds]
         defined = [value for value in fold_aucs if value is not None]
         drop = None
         if holdout and holdout.auc.value is not None and cv.auc.value is not None:
@@ -100,6 +109,8 @@ class Judge:
         samples = self.judged[stage].take(~np.isnan(scores[self.plan.rows(stage)]))
         rows = _scored(self.plan.rows(stage), scores)
         found = curves(samples, rows, predictions, self.prevalence)
+        if self.plan.design.is_adjusted:
+            found = replace(found, adjusted_auc=self._adjusted_auc(samples, rows, predictions))
         headline = self.headline_calls(predictions)
         if headline is None:
             reason = "there are too few cases or controls to set a threshold on other samples"
@@ -116,6 +127,23 @@ class Judge:
         if not may_abstain and not (headline.three_way() == UNDECIDED).any():
             headline = replace(headline, undecided=None)  # only other rows had calls withheld
         return replace(with_calls(found, samples, headline, self.prevalence), locked=locked)
+
+    def _adjusted_auc(self, samples: JudgedRows, rows: Positions, predictions: Predictions) -> Estimate:
+        if not samples.has_both_classes:
+            return Estimate.undefined(ONE_CLASS)
+        scores = predictions.comparable[rows]
+        if predictions.are_probabilities:
+            scores = log_odds(scores)
+        adjustment = self.plan.design.take(rows).adjustment
+        everyone = np.zeros(len(rows), dtype=np.intp)
+        if adjustment is None:
+            return adjusted_auc(samples, scores, everyone, np.empty((len(rows), 0)))
+        # Where the categories leave most cases without a like control, their effects are taken as additive.
+        if share_compared(samples, adjustment.cells) < _MOST_CASES:
+            return adjusted_auc(
+                samples, scores, everyone, np.hstack([adjustment.slopes(), adjustment.indicators()])
+            )
+        return adjusted_auc(samples, scores, adjustment.cells, adjustment.slopes())
 
     def headline_calls(self, predictions: Predictions) -> Calls | None:
         calls = predictions.own_calls or self._calls_at(predictions.comparable, self.delivered)

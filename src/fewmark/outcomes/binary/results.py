@@ -58,6 +58,7 @@ class Performance:
     auc: Estimate
     auc_method: str | None
     pooled_auc: Estimate | None = None  # of all folds' scores together, where `auc` is within folds
+    adjusted_auc: Estimate | None = None  # among people alike in the columns that are adjusted for
     headline: OperatingPoint | None = None
     decided: Decided | None = None
     locked: list[LockedPoint] = field(default_factory=list)

@@ -33,7 +33,9 @@ def panels(signature: Signature, features: list[SignatureFeature], rows: Rows) -
         )
     ]
     header = ["Feature", "Present in training", "Present here", "Median in training", "Median here"]
-    figure = boxes(rows, series, "cohort", _QUANTILES, are_fractions=signature.scale.is_abundance)
+    figure = boxes(
+        rows, series, "cohort", _QUANTILES, are_fractions=all(map(signature.scale.is_fraction, rows.names))
+    )
     directions = charts.Series(
         "AUC", Pen("hue0"), [one.auc for one in drifts], remarks=[one.verdict for one in drifts]
     )

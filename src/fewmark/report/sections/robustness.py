@@ -1,11 +1,10 @@
-"""Whether performance holds: across folds, on shuffled labels, by feature group and across studies."""
+"""Whether performance holds: across folds, on shuffled labels, and by feature group."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from fewmark.evaluation.results.analyses import Ablation, AblationFold, LeaveOut, Transfer
+from fewmark.evaluation.results.analyses import Ablation, AblationFold
 from fewmark.metrics.estimate import significant
 from fewmark.report import charts, drawing, wording
 from fewmark.report.charts import Rows
@@ -20,7 +19,7 @@ def panels(context: Context) -> list[Panel]:
     found = [_folds(context), _permutations(context)] if context.is_trained else []
     if evaluation.ablation:
         found.append(_ablation(context, evaluation.ablation))
-    return found + (_leave_out(context, evaluation.leave_out) if evaluation.leave_out else [])
+    return found
 
 
 def _folds(context: Context) -> Panel:
@@ -117,52 +116,4 @@ def _subsets(context: Context, model: str, ablation: Ablation, folds: list[Ablat
     columns = Rows("fold", [f"fold {number}" for number in numbers], numbers)
     return charts.matrix(
         rows, columns, charts.ShadedCells(scores, words, shades, ("raised", context.pen(model).colour))
-    )
-
-
-def _leave_out(context: Context, study: LeaveOut) -> list[Panel]:
-    sizes = zip(study.groups, study.n_cases, study.n_controls, strict=True)
-    rows = Rows(
-        study.column,
-        study.groups,
-        [f"{shortened(name)} ({cases} / {controls})" for name, cases, controls in sizes],
-    )
-    series = [
-        charts.Series(context.title(name), context.pen(name), one.left_out)
-        for name, one in study.models.items()
-    ]
-    means = ", ".join(f"{context.title(name)} {decimal(one.mean_auc)}" for name, one in study.models.items())
-    figure = series and charts.forest(
-        rows, series, charts.Measure("AUC on the group left out", reference=0.5)
-    )
-    return [
-        Panel(
-            "leave_out",
-            f"Leaving out each {study.column}",
-            "Each group (cases / controls) is predicted by models trained on all the others, "
-            "which is the nearest thing here to an external validation.",
-            [View(figure, note=f"Mean AUC: {means}.")] if figure else [],
-            is_wide=True,
-        ),
-        Panel(
-            "transfer",
-            f"From one {study.column} to another",
-            "The AUC of a model trained on the row’s group alone and tested on the column’s; "
-            "the diagonal is cross-validated.",
-            [
-                View(_transfer(context, name, study, one), name, context.title(name))
-                for name, one in study.models.items()
-            ],
-            is_wide=True,
-        ),
-    ]
-
-
-def _transfer(context: Context, model: str, study: LeaveOut, transfer: Transfer) -> Figure:
-    aucs = [[estimate.value for estimate in row] for row in transfer.matrix]
-    labels = [*map(shortened, study.groups)]
-    rows, columns = (Rows(noun, study.groups, labels) for noun in ("trained on", "tested on"))
-    figure = charts.auc_matrix(rows, columns, aucs, context.pen(model).colour)
-    return replace(
-        figure, layout=figure.layout | {"yaxis": figure.layout["yaxis"] | drawing.axis("Trained on")}
     )

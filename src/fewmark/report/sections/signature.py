@@ -185,7 +185,8 @@ def _values(context: Context, features: list[SignatureFeature], rows: Rows) -> F
         )
         for label in (1, 0)
     ]
-    return boxes(rows, series, "class", _QUANTILES, are_fractions=context.evaluation.cohort.scale != "other")
+    are_fractions = context.evaluation.cohort.scale != "other" and not context.evaluation.clinical
+    return boxes(rows, series, "class", _QUANTILES, are_fractions=are_fractions)
 
 
 def _prevalence(context: Context, features: list[SignatureFeature], rows: Rows) -> Panel | None:

@@ -70,6 +70,10 @@ def _models(context: Context, judged: Judged) -> TextTable:
         "Calibration intercept",
     ]
     rows: list[list[Cell | str]] = [[context.cell(name), *_measures(one)] for name, one in judged.items()]
+    if context.evaluation.adjust:
+        header.insert(2, "Adjusted AUC")
+        for row, one in zip(rows, judged.values(), strict=True):
+            row.insert(2, Cell.of(one.adjusted_auc) if one.adjusted_auc else UNDEFINED)
     if context.evaluation.kind == "features":
         header.append("Features")
         for row, name in zip(rows, judged, strict=True):

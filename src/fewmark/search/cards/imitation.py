@@ -19,6 +19,7 @@ class Imitation:
     def __init__(self, teacher: Teacher, is_admitted: Flags, limits: Limits, bins_of: Callable[[int], Bins]):
         self.limits = limits
         self.bins_of = bins_of
+        self.teacher = teacher
         self.features = _pool(teacher, is_admitted, limits)
         self.parts = teacher.parts(self.features)
         self.scores = teacher.scores()
@@ -31,8 +32,10 @@ class Imitation:
 
     def card(self, panel: Pick) -> list[CardLine]:
         features = self.features[panel.members]
-        parts = self.parts[panel.members]
-        lesson = Lesson(features, self.scores, parts, panel.multiples, self.weights, FAITHFULNESS)
+        parts = self.teacher.unadjusted_parts(features)
+        # What the adjustment took out of the chosen features is put back, as the card must show them whole.
+        scores = self.scores + panel.multiples @ (parts - self.parts[panel.members])
+        lesson = Lesson(features, scores, parts, panel.multiples, self.weights, FAITHFULNESS)
         return draft(lesson, [self.bins_of(feature) for feature in features], self.limits.min_size)
 
 

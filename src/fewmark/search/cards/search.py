@@ -81,6 +81,9 @@ class CardSearch:
         if is_admitted.sum() < limits.min_size:
             return None
         appeal = (inquiry.candidates.priors + 1e-9) * is_offered
+        # Beforehand, the clinical variables are expected to tell as much as all the other features together.
+        is_clinical = inquiry.candidates.is_clinical
+        appeal[is_clinical] *= max(np.sum(~is_clinical) / max(is_clinical.sum(), 1), 1)
         teacher = Teacher.learn(inquiry.shapes, appeal, draw_seeds(self.rng, self.n_runs), inquiry.workers)
         n_admitted = int(is_admitted.sum())
         is_aimed = inquiry.is_aimed
@@ -134,7 +137,10 @@ class CardSearch:
             for number in range(part.start, part.stop):
                 rows = draws[:, number] > 0
                 shapes = inquiry.shapes.take_rows(rows)
-                teacher = Teacher.learn(shapes, path.appeal, seeds[number], one_thread)
+                try:
+                    teacher = Teacher.learn(shapes, path.appeal, seeds[number], one_thread)
+                except FewmarkError:  # the adjustment explains the outcome in these rows
+                    continue
                 is_open = (path.appeal > 0) & shapes.ranks.any(axis=1)
                 if is_open.sum() < limits.min_size or not is_open[: limits.n_required].all():
                     continue

@@ -36,6 +36,13 @@ class Teacher:
         """What each of these features adds to each row's score (features, rows)."""
         return np.einsum("fs,fsr->fr", self.coefficients[features], self.shapes.values[features])
 
+    def unadjusted_parts(self, features: Positions) -> Floats:
+        """The same functions of the features' own values, as a new sample would be scored."""
+        curves = self.shapes.unadjusted
+        if curves is None:
+            return self.parts(features)
+        return np.einsum("fs,fsr->fr", self.coefficients[features], curves[features])
+
     def importances(self) -> Floats:
         """About the spread of each feature's part, as a feature's shapes have correlations near 0.7."""
         total = self.coefficients.sum(axis=1)
@@ -62,7 +69,7 @@ def _ridge(shapes: Shapes, appeal: Floats) -> Floats:
         scores = (scales * coefficients) @ columns
         return scales * (columns @ (weights * scores)) + np.float32(penalty) * coefficients
 
-    contrast = (shapes.contrast / np.abs(shapes.contrast).max()).astype(np.float32)
+    contrast = shapes.contrast.astype(np.float32)
     system = LinearOperator((len(columns), len(columns)), times, dtype=np.float32)
     solution, _ = cg(system, scales * (columns @ (weights * contrast)), rtol=1e-3, maxiter=100)
     return (scales * solution).astype(np.float64)

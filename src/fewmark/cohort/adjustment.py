@@ -1,0 +1,69 @@
+"""The columns that an analysis is adjusted for."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from fewmark.cohort.levels import MOST_LEVELS_OF_A_NUMBER
+from fewmark.cohort.splits import Strata
+from fewmark.cohort.variables import as_variable, is_category, require_usable
+from fewmark.metrics.estimate import Flags, Floats, Positions
+from fewmark.metrics.ranktest import mid_ranks
+
+_ROWS_FOR_A_CURVE = 100
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    names: tuple[str, ...]
+    numbers: Floats  # (rows, columns), with NaN for a blank
+    levels: Positions  # (rows, columns); a blank is a level of its own
+
+    @classmethod
+    def of(cls, columns: pd.DataFrame, strata: Strata) -> Self:
+        """A number with few values, such as the code of a site, is a category."""
+        numbers = []
+        levels = []
+        for name in sorted(columns):
+            variable = as_variable(columns[name])
+            require_usable(variable, strata, "--adjust", most_levels=max(len(columns) // 4, 2))
+            if is_category(variable) or variable.nunique() <= MOST_LEVELS_OF_A_NUMBER:
+                levels.append(pd.factorize(variable, sort=True)[0] + 1)
+            else:
+                numbers.append(variable.to_numpy())
+        n_rows = len(columns)
+        codes = np.reshape(levels, (-1, n_rows)).T.astype(np.intp)
+        return cls(tuple(sorted(columns)), np.reshape(numbers, (-1, n_rows)).T, codes)
+
+    def take(self, rows: Positions | Flags) -> Self:
+        return type(self)(self.names, self.numbers[rows], self.levels[rows])
+
+    @property
+    def cells(self) -> Positions:
+        """Equal for the rows that agree in every category."""
+        return np.unique(self.levels, axis=0, return_inverse=True)[1].ravel()
+
+    def slopes(self) -> Floats:
+        """(rows, terms): each number standardised, and whether it is blank where any is."""
+        terms = []
+        for column in self.numbers.T:
+            is_blank = np.isnan(column)
+            values = np.where(is_blank, 0 if is_blank.all() else np.nanmedian(column), column)
+            terms.append((values - values.mean()) / (values.std() or 1))
+            if is_blank.any():
+                terms.append(is_blank)
+        return np.reshape(terms, (-1, len(self.numbers))).T.astype(float)
+
+    def indicators(self) -> Floats:
+        """(rows, terms): one for each level."""
+        terms = [column == level for column in self.levels.T for level in np.unique(column)]
+        return np.reshape(terms, (-1, len(self.levels))).T.astype(float)
+
+    def basis(self) -> Floats:
+        """(rows, terms) of a regression on all the columns. With enough rows, an effect may curve."""
+        slopes = self.slopes()
+        ranks = mid_ranks(slopes.T).T - 0.5 if slopes.size else slopes
+        powers = (1, 2, 3) if len(slopes) >= _ROWS_FOR_A_CURVE else (1,)
+        return np.hstack([slopes, *(ranks**power for power in powers), self.indicators()])
