@@ -2,6 +2,7 @@ from ._version import __version__ as __version__
 from .api.evaluate import evaluate as evaluate
 from .api.evaluate import evaluate_scores as evaluate_scores
 from .api.evaluate import evaluate_tables as evaluate_tables
+from .api.export import export as export
 from .api.fit import fit as fit
 from .api.predict import predict as predict
 from .api.results import Evaluation as Evaluation

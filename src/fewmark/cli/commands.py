@@ -158,6 +158,22 @@ def predict(
 
 
 @app.command(cls=_FilteredCommand)
+@with_settings(usage.EXPORT)
+def export(
+    signature: Annotated[Path, typer.Argument(help="A signature.json.")],
+    out: Annotated[Path, typer.Option(help="File to write.")],
+    to: Annotated[str | None, typer.Option(help="xlsx, r or python; else the file's ending says.")] = None,
+    rows: Annotated[int, typer.Option(help="How many samples a workbook has formulas for.")] = 1000,
+    overwrite: Overwrite = False,
+    **options: Any,
+) -> None:
+    """Write a signature as a workbook, an R function or a Python function."""
+    from fewmark.api.export import export
+
+    print(f"Wrote {export(signature, to, out, rows=rows, overwrite=overwrite, **given(options))}")
+
+
+@app.command(cls=_FilteredCommand)
 @with_settings(usage.SCORE)
 def score(
     file: Annotated[Path, typer.Argument(help="Table with a row per sample.")],

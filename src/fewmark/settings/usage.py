@@ -43,6 +43,7 @@ PREDICT = options_of(
     "sensitivity",
     without=(*_FOR_EVALUATION, "split", "test_features", "test_samples"),
 )
+EXPORT = options_of("specificity", "sensitivity")
 SCORE = options_of("inputs", *_METRICS, without=("covariates", "leave_out", "rank", "feature_names"))
 INSPECT = options_of("inputs", "normalize", "missing")
 REPORT = options_of("report")

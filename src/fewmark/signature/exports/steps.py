@@ -1,0 +1,115 @@
+"""The workbook's sheet of working: a row for each sample, and a column for each step."""
+
+from collections.abc import Sequence
+
+from openpyxl.utils import get_column_letter
+
+from fewmark.signature.exports import formulas
+from fewmark.signature.exports.description import Description
+
+NAME_ROW = 2  # holds each feature's name
+PLACE_ROW = 3  # holds where the Data sheet has it
+
+_BY_FEATURE = ("cell", "number", "value", "far", "input", "points")
+_FIRST = ("has data", "total cell", "stated total", "total")
+_LAST = ("problem", "score", "flag", "probability", "call")
+
+
+class Working:
+    """Where each step is, and its formula."""
+
+    def __init__(self, description: Description) -> None:
+        self.description = description
+        self.titles = [*_FIRST, *(step for step in _BY_FEATURE for _ in description.terms), *_LAST]
+
+    def column(self, step: str, term: int = 0) -> str:
+        return get_column_letter(self.titles.index(step) + term + 1)
+
+    def span(self, step: str, row: int) -> str:
+        """One step of every feature."""
+        return f"{self.column(step)}{row}:{self.column(step, len(self.description.terms) - 1)}{row}"
+
+    def sample_row(self, row: int, data_row: int) -> list[str]:
+        """For a row of the Data sheet. INDEX keeps pointing at it when the user cuts or deletes cells."""
+        columns = [self.column("cell", term) for term in range(len(self.description.terms))]
+        cells = [f"INDEX(pasted,{data_row},{column}${PLACE_ROW})" for column in columns]
+        total = f"INDEX(pasted,{data_row},{self.column('total cell')}${PLACE_ROW})"
+        total = f'IF({self.column("total cell")}${PLACE_ROW}=0,"",{formulas.cell_of(total)})'
+        has_data = f'IF(table_problem="",COUNTA(INDEX(pasted,{data_row},0))>0,FALSE)'
+        return self.row(row, has_data, total, [formulas.cell_of(cell) for cell in cells])
+
+    def row(self, row: int, has_data: str, total_cell: str, cells: Sequence[str]) -> list[str]:
+        steps = [*self._totals(row, total_cell), *cells, *self._features(row), *self._results(row)]
+        return [f"={has_data}", *(f'=IF($A{row},{step},"")' for step in steps)]
+
+    def _totals(self, row: int, total_cell: str) -> list[str]:
+        reading = self.description.reading
+        if reading.unit == "other":
+            return ['""'] * 3
+        stated = formulas.number_of(f"{self.column('total cell')}{row}", reading)
+        total = f"MAX(N({self.column('stated total')}{row}),SUM({self.span('number', row)}))"
+        return [total_cell, stated, total]
+
+    def _features(self, row: int) -> list[str]:
+        reading = self.description.reading
+        total = f"{self.column('total')}{row}"
+        by_term = []
+        for place, term in enumerate(self.description.terms):
+            at = {step: f"{self.column(step, place)}{row}" for step in _BY_FEATURE}
+            points = formulas.points_of(term, self.description.is_ratio, at["input"])
+            by_term.append(
+                [
+                    formulas.number_of(at["cell"], reading),
+                    formulas.value_of(term, reading, at["cell"], at["number"], total),
+                    formulas.is_far(term, at["value"]),
+                    formulas.input_of(term, at["value"]),
+                    f'IF(ISNUMBER({at["input"]}),{points},"")',
+                ]
+            )
+        return [formula for step in zip(*by_term, strict=True) for formula in step]
+
+    def _results(self, row: int) -> list[str]:
+        description = self.description
+        problem, score, flag = (f"{self.column(step)}{row}" for step in ("problem", "score", "flag"))
+        points = [f"{self.column('points', term)}{row}" for term in range(len(description.terms))]
+        return [
+            self._problem(row),
+            f'IF({problem}="",IFERROR({formulas.score_of(description, points)},""),"")',
+            self._flag(row, problem, score),
+            formulas.probability_of(description, score, flag),
+            formulas.call_of(description, score, flag),
+        ]
+
+    def _problem(self, row: int) -> str:
+        """Why a sample has no score."""
+        numbers = self.span("number", row)
+        cases = [self._unreadable(numbers, "not a number")]
+        if self.description.reading.unit != "other":
+            stated, total = (f"{self.column(step)}{row}" for step in ("stated total", "total"))
+            found = formulas.total_problems(self.description, numbers, stated, total)
+            cases += [(condition, f'"{words}"') for condition, words in found]
+        cases.append(
+            self._unreadable(self.span("input", row), "the signature has no value to fill a blank with")
+        )
+        return formulas.first_of(cases, '""')
+
+    def _unreadable(self, cells: str, words: str) -> tuple[str, str]:
+        marks = f'--({cells}="?")'
+        place = f"SUMPRODUCT(MAX({marks}*COLUMN({cells})))"
+        return f"SUMPRODUCT({marks})>0", f'"{words}: "&INDEX(${NAME_ROW}:${NAME_ROW},1,{place})'
+
+    def _flag(self, row: int, problem: str, score: str) -> str:
+        reading = self.description.reading
+        is_empty = f"COUNT({self.span('number', row)})=0"
+        if reading.unit != "other":
+            is_empty = f"{self.column('total')}{row}=0"
+        far = self.span("far", row)
+        first_far = f"INDEX({self.span('far', NAME_ROW)},1,MATCH(1,{far},0))"
+        more = f'IF(SUM({far})>1," and "&(SUM({far})-1)&" more","")'
+        cases = [
+            (f'{problem}<>""', problem),
+            (f'{score}=""', '"the score cannot be computed"'),
+            (f"OR({is_empty},COUNT({self.span('value', row)})=0)", '"nothing was measured"'),
+            (f"SUM({far})>{reading.most_far}", f'"far outside the training range: "&{first_far}&{more}'),
+        ]
+        return formulas.first_of(cases, '""')
