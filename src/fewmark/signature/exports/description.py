@@ -54,7 +54,7 @@ class Landmark:
 
 
 @dataclass(frozen=True)
-class Reading:
+class TableReading:
     """How a table is put on the signature's scale."""
 
     unit: str  # counts (divided by their total), percentages, fractions or other
@@ -78,7 +78,7 @@ class Description:
     threshold: float | None
     interval: tuple[float, float] | None
     class_names: tuple[str, str]
-    reading: Reading
+    reading: TableReading
 
 
 def describe(signature: SignatureParts) -> Description:
@@ -140,14 +140,14 @@ def _most_lacking(scale: Scale, detected: float | None) -> int | None:
     return None
 
 
-def _reading(scale: Scale, n_terms: int) -> Reading:
+def _reading(scale: Scale, n_terms: int) -> TableReading:
     n_others = max(scale.n_table_features - n_terms, 0)
     landmarks = [
         Landmark(id_of(name), profile.fill, _most_lacking(scale, profile.detected))
         for name, profile in scale.landmarks.items()
         if name not in scale.profiles
     ]
-    return Reading(
+    return TableReading(
         unit="counts" if scale.unit in BY_TOTAL else scale.unit,
         blank_codes=scale.codes,
         blanks_by_sample=scale.is_abundance and scale.missing == "auto",

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from math import copysign
 
 from fewmark.cohort.units import SLACK
-from fewmark.signature.exports.description import Conversion, Description, Reading, Summand
+from fewmark.signature.exports.description import Conversion, Description, Summand, TableReading
 from fewmark.signature.transforms import exactly
 
 ABSENT = "absent"
@@ -46,7 +46,7 @@ def cell_of(source: str) -> str:
     return f'IFERROR(IF(ISNUMBER({source}),{source},{text}),IF(ISNA({source}),"","error"))'
 
 
-def number_of(cell: str, reading: Reading) -> str:
+def number_of(cell: str, reading: TableReading) -> str:
     """A number, "" for a blank, or "?" for what cannot be read."""
     number = cell
     if reading.blank_codes:
@@ -65,7 +65,7 @@ def number_of(cell: str, reading: Reading) -> str:
     return first_of(cases, '"?"')
 
 
-def value_of(term: Summand, reading: Reading, cell: str, number: str, total: str) -> str:
+def value_of(term: Summand, reading: TableReading, cell: str, number: str, total: str) -> str:
     """On the signature's scale, or "" for a gap of unknown meaning."""
     blank = '""' if term.blank is None else literal(term.blank)
     if reading.blanks_by_sample:
