@@ -7,6 +7,7 @@ from fewmark.report.context import Context
 from fewmark.report.parts import Json
 from fewmark.signature import Signature
 from fewmark.signature.card_text import Card, Entry
+from fewmark.signature.exports.description import describe
 from fewmark.signature.transforms import exactly
 
 _TERMS = {
@@ -95,35 +96,16 @@ def _unit(signature: Signature) -> str:
 
 
 def _calculator(signature: Signature, result: SignatureResult) -> Json:
-    """The terms keep the signature's order, because the order of a sum decides its last digit."""
+    """What the exports are made from, and each class's median to start from."""
+    description = asdict(describe(signature))
     features = {one.feature: one for one in result.features}
-    terms = []
-    for name, coefficient in signature.coefficients.items():
-        transform = signature.transform_of(name)
-        profile = signature.scale.profiles.get(name)
-        terms.append(
-            {
-                "coefficient": coefficient,
-                "transform": {"kind": type(transform).__name__, **asdict(transform)},
-                "fill": profile.fill if profile else None,
-                "limits": profile.limits if profile else None,
-                "codes": profile.codes if profile else [],
-                "case": _median(features[name].cases),
-                "control": _median(features[name].controls),
-            }
-        )
-    return {
-        "terms": terms,
-        "isRatio": signature.language == "ratio",
-        "areFractions": signature.scale.is_abundance,
-        "inPercent": signature.is_in_percent,
-        "blankCodes": signature.scale.codes,
-        "epsilon": signature.epsilon,
-        "threshold": signature.threshold,
-        "interval": signature.interval,
-        "classNames": signature.class_names,
-        "calibration": asdict(signature.calibration) if signature.calibration else None,
-    }
+    for one in description["terms"]:
+        one["case"] = _median(features[one["name"]].cases)
+        one["control"] = _median(features[one["name"]].controls)
+    # Values are typed, so all that serves to read a table can stay out of the page.
+    description["reading"] = {key: description["reading"][key] for key in ("unit", "blank_codes")}
+    description["isRatio"] = description.pop("is_ratio")  # as card.html reads it
+    return description | {"inPercent": signature.is_in_percent}
 
 
 def _median(summary: ClassSummary | None) -> float | None:

@@ -9,15 +9,14 @@
   const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
   const UNDECIDED = 2;
   const whole = signature.inPercent ? 100 : 1;
+  const areFractions = signature.reading.unit !== "other";
 
-  const stepOf = (x, { edges, point }) => (edges ?? [point]).filter((edge) => x > edge).length;
+  const stepOf = (x, { edges }) => edges.filter((edge) => x > edge).length;
   const transforms = {
-    Raw: (x) => x,
-    Log: (x, { epsilon }) => Math.log(Math.max(x, epsilon) / epsilon),
-    Cut: stepOf,
-    ZScore: (x, { mean, sd }) => (x - mean) / sd,
-    Points: (x, transform) => [0, ...transform.points][stepOf(x, transform)],
-    Rank: (x, transform) => transform.percentiles[stepOf(x, transform)],
+    raw: (x) => x,
+    log: (x, { epsilon }) => Math.log(Math.max(x, epsilon) / epsilon),
+    zscore: (x, { mean, sd }) => (x - mean) / sd,
+    steps: (x, transform) => transform.levels[stepOf(x, transform)],
   };
 
   const pointsOf = (x, { transform, coefficient }) =>
@@ -52,7 +51,7 @@
     if (codes.includes(number)) return fill;
     // Rounded as `predict` does, so that 0.07% is not above a cut at 0.0007.
     const x = signature.inPercent ? Math.round((number / 100) * 1e15) / 1e15 : number;
-    return Number.isFinite(x) && !(signature.areFractions && (x < 0 || x > 1)) ? x : NaN;
+    return Number.isFinite(x) && !(areFractions && (x < 0 || x > 1)) ? x : NaN;
   };
 
   const isFar = (typed, { limits, codes }) => {
@@ -63,7 +62,7 @@
   const digits = (number) => String(Number(number.toPrecision(8))).replace(/^-/, "−");
   const percent = (share) => (share < 0.0005 ? "<0.1%" : share >= 0.9995 ? ">99.9%" : `${(100 * share).toFixed(1)}%`);
   const called = (call) => {
-    const [role, name] = [["control", "case", "undecided"][call], signature.classNames[call]];
+    const [role, name] = [["control", "case", "undecided"][call], signature.class_names[call]];
     return [undefined, role, String(call)].includes(name?.toLowerCase()) ? role : `${name} (${role})`;
   };
 
@@ -75,7 +74,7 @@
 
   const remark = (nBlank, isValid, isDoubted) => {
     if (nBlank === inputs.length) return "Type a value, or start from a median sample.";
-    if (!isValid) return `Each value should be a number${signature.areFractions ? ` from 0 to ${whole}` : ""}, such as 0.25.`;
+    if (!isValid) return `Each value should be a number${areFractions ? ` from 0 to ${whole}` : ""}, such as 0.25.`;
     if (isDoubted) return "A value is far outside the training range, so there is no call. Check its unit.";
     return nBlank ? `${nBlank} of ${inputs.length} values are missing and were filled with the value shown in grey.` : "";
   };
@@ -83,7 +82,7 @@
   const update = () => {
     const typed = inputs
       .map((input) => input.value.trim().replaceAll("−", "-"))
-      .map((text) => (signature.blankCodes.includes(Number(text)) ? "" : text));
+      .map((text) => (signature.reading.blank_codes.includes(Number(text)) ? "" : text));
     const far = typed.map((text, place) => isFar(text, signature.terms[place]));
     const isDoubted = far.includes(true);
     const values = typed.map((text, place) => read(text, signature.terms[place]));
