@@ -1,0 +1,431 @@
+"""The exports, run for real, give what `predict` gives. Each program is started once for all cases."""
+
+import csv
+import json
+import os
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass, field, replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from fewmark import FewmarkError, Signature, SignatureClassifier, export, predict
+from fewmark.cohort.scale import Scale
+from fewmark.cohort.table import as_table
+from fewmark.settings.targets import Target
+from fewmark.signature.calibration import Calibration, ScoreScale
+from fewmark.signature.exports.sheets import put_text
+from fewmark.signature.rule import Lock
+from fewmark.signature.transforms import LEARNED, Cut, Points, learn_transforms
+
+STORED = Path(__file__).parents[1] / "stored"
+KINDS = ("python", "r", "xlsx")
+WEIGHTS = {"bin": (1, 1, 1), "ter": (1, -1, 1), "ratio": (1, -1, -1), "pow2": (4, -16, 1)}
+AWKWARD = [
+    *("=1+1", 'say "a"', "it's", "back\\slash", "`tick`", '"""', "two\nlines", "β-ü 😀", "bell\x07"),
+    *("*", "IL-6", "il-6", "_x0041_", "#N/A", "123", "');quit(status=3);('", "Otu1 :: Blautia"),
+]
+
+
+@dataclass
+class Case:
+    signature: Signature
+    table: pd.DataFrame
+    total: pd.Series | None = None  # what a workbook's user adds up
+    unscored: dict[str, str] = field(default_factory=dict)  # rows that `predict` refuses, and their flags
+    refusal: str | None = None  # of the whole table
+    kinds: tuple[str, ...] = KINDS
+
+
+def made(table, features, language="ter", data_type="raw", missing="auto"):
+    """A signature of these features, without a search. Its undecided zone holds some samples."""
+    training = as_table(table)
+    scale = Scale.learn(training, "auto", missing=missing).with_all_profiles(training)
+    scale = scale.with_profiles({name: scale.profiles[name] for name in features})
+    values = scale.filled(scale.read(table, features)).T
+    if data_type == "points":
+        edges = [sorted({float(f"{edge:.2g}") for edge in np.quantile(one, [0.3, 0.7])}) for one in values]
+        transforms = [Points(tuple(one), (2, 7)[: len(one)]) for one in edges]
+    else:
+        transforms = learn_transforms(data_type, values, np.resize([1.0, -1.0], len(table)), 1e-5)
+    signature = Signature(
+        dict(zip(features, np.resize(WEIGHTS[language], len(features)).tolist(), strict=True)),
+        language=language,
+        data_type=data_type,
+        transforms=dict(zip(features, transforms, strict=True)) if data_type in LEARNED else {},
+        scale=scale,
+    )
+    scores = signature.score(table)
+    low, middle, high = (np.quantile(scores, [0.4, 0.5, 0.6]) + np.array([-1e-7, 0, 1e-7])).tolist()
+    calibration = Calibration(ScoreScale.of(scores), 0.2, 1.3, validated=True)
+    return replace(signature, threshold=middle, interval=(low, high), calibration=calibration)
+
+
+def framed(values, names=None):
+    names = names or [f"f{number}" for number in range(values.shape[1])]
+    return pd.DataFrame(values, [f"s{number}" for number in range(len(values))], names)
+
+
+def counts_table(names=None):
+    rng = np.random.default_rng(0)
+    values = np.round(rng.lognormal(5, 1.2, (20, 30)) * rng.uniform(1, 9, (20, 1)))
+    values[:, 1:] *= rng.random((20, 29)) > 0.2
+    values[1:, 3] = 0  # a rare feature
+    return framed(values, names)
+
+
+def levels_table():
+    return framed(np.random.default_rng(1).lognormal(3, 0.4, (20, 6)).round(2))
+
+
+def with_cells(table, cells):
+    table = table.astype(object)
+    for (row, column), cell in cells.items():
+        table.loc[row, column] = cell
+    return table
+
+
+def formula_cases():
+    counts = counts_table()
+    totals = counts.sum(axis=1)
+    tables = [counts, 100 * counts.div(totals, axis=0), counts.div(totals, axis=0), levels_table()]
+    niches = [*product(WEIGHTS, ("raw", "prev", "log", "zscore", "rank", "cut")), ("ter", "points")]
+    cases = {}
+    for number, (language, data_type) in enumerate(niches):
+        table = tables[(number + number // 12) % 4]
+        signature = made(table, ["f2", "f0", "f1"], language, data_type)
+        cases[f"{language}-{data_type}"] = Case(signature, table, table.sum(axis=1))
+    return cases
+
+
+def level_cases():
+    levels = levels_table()
+    panel = ["f0", "f1", "f2"]
+    cells = [np.nan, "NA", "<LOD", "n.d.", "< 12,5", "≤30", "Below the limit of detection", -999, 9999, 1e6]
+    messy = with_cells(levels, {(f"s{row}", "f1"): cell for row, cell in enumerate(cells)})
+    messy.loc["s15"] = np.nan
+    cases = {
+        f"blanks-{missing}": Case(made(levels, panel, missing=missing), messy)
+        for missing in ("auto", "low", "absent")
+    }
+    signed = levels - 22
+    low = with_cells(signed, {("s0", "f0"): "<LOD", ("s1", "f0"): "<-3", ("s2", "f0"): -999})
+    cases["signed"] = Case(made(signed, panel, "pow2", "zscore"), low)
+    coded = levels.copy()
+    coded.iloc[:3, 0] = -999
+    cases["codes-in-training"] = Case(made(coded, panel), coded)
+    words = {("s0", "f0"): "failed", ("s1", "f1"): "<1,234", ("s2", "f2"): "inf", ("s3", "f0"): "1_0"}
+    unscored = {row: "not a number" for row, _ in words}
+    plain = made(levels, panel)
+    cases["text"] = Case(plain, with_cells(levels, words), unscored=unscored)
+    cases["lacking"] = Case(plain, levels.drop(columns="f1"), refusal="lacks")
+    cases["twice"] = Case(plain, levels.rename(columns={"f5": "f1"}), refusal="f1", kinds=("r", "xlsx"))
+    gappy = with_cells(levels, {("s0", "f0"): np.nan})
+    cases["by-hand"] = Case(
+        Signature({"f0": 1}, threshold=20), gappy, unscored={"s0": "the signature has no"}
+    )
+    cases["no-threshold"] = Case(Signature({"f0": 1, "f1": -1}), levels)
+    # These differ only in digits that a spreadsheet does not compare.
+    profiles = {"f0": replace(plain.scale.profiles["f0"], fill=17.310000000000002)}
+    scale = plain.scale.with_profiles(profiles)
+    cut = Signature({"f0": 1}, data_type="cut", transforms={"f0": Cut(17.31)}, threshold=1, scale=scale)
+    cases["fill-by-a-cut"] = Case(cut, gappy)
+    beyond = float(np.nextafter(levels["f0"].max(), np.inf))
+    cases["locked-at-100"] = Case(
+        Signature({"f0": 1}, threshold=beyond, target=Target("specificity", 1)), levels
+    )
+    return cases
+
+
+def abundance_cases():
+    counts = counts_table()
+    totals = counts.sum(axis=1)
+    panel = ["f0", "f1", "f3"]
+    signature = made(counts, panel, "pow2", "log")
+    messy = with_cells(counts, {("s1", "f0"): np.nan, ("s2", "f1"): "n.d.", ("s3", "f9"): np.nan})
+    messy.loc["s4"] = 0
+    messy.loc["s5", "f1"] = -4
+    total = messy.apply(pd.to_numeric, errors="coerce").sum(axis=1)
+    messy = messy.iloc[:, ::-1].assign(new=1e5, note="text")
+    unwritten = counts.replace(0, np.nan)
+    cases = {
+        "counts": Case(signature, messy, total, unscored={"s5": "an abundance is negative"}),
+        "rare-lacking": Case(signature, counts.drop(columns="f3")[1:], kinds=("python", "r")),
+        "respelled": Case(signature, counts.rename(columns={"f3": "s__f3"}), totals, refusal="lacks"),
+        "cut-down": Case(signature, counts.iloc[:, :9], refusal="fewmark_total"),
+        "no-zeros": Case(signature, unwritten[1:], kinds=("python", "r")),
+        "unclear-blank": Case(
+            signature, unwritten[1:3], totals, dict.fromkeys(["s1", "s2"], "a blank may"), kinds=("xlsx",)
+        ),
+        "blanks-absent": Case(made(unwritten, panel), unwritten, totals),
+    }
+    short = counts[panel].assign(fewmark_total=counts[panel].sum(axis=1))
+    cases["short-total"] = Case(signature, short, unscored=dict.fromkeys(short.index, "fewmark_total should"))
+    percent = 100 * counts.div(totals, axis=0)
+    edges = (0.0007, 0.00123, 0.029)
+    card = replace(made(percent, ["f3"], data_type="points"), transforms={"f3": Points(edges, (1, 2, 3))})
+    percent["f3"] = np.resize([0.07, 0.123, 2.9, 0.0701], 20)
+    percent["f0"] = 0.0
+    percent.loc["s18"] /= percent.loc["s18"].sum()
+    percent.loc["s19", "f3"] = 250
+    unscored = {"s18": "the values add up to about 1", "s19": "the values add up to more than 100"}
+    percent.iloc[:18, 4:] *= 0.9
+    cases["on-a-cut"] = Case(card, percent, percent.sum(axis=1), unscored)
+    fractions = counts.div(totals, axis=0)
+    over = with_cells(fractions, {("s0", "f0"): 1.5})
+    cases["over-1"] = Case(made(fractions, panel), over, unscored={"s0": "the values add up to more than 1"})
+    return cases
+
+
+def other_cases():
+    counts = counts_table([*AWKWARD, *(f"é{number}" for number in range(30 - len(AWKWARD)))])
+    signature = replace(made(counts, AWKWARD), class_names=('=A1\n"""', "x\rstop('ü')"))
+    cases = {"awkward": Case(signature, counts.rename(columns={AWKWARD[-1]: "Otu1"}), counts.sum(axis=1))}
+    for path in sorted(STORED.rglob("signature.json")):
+        table = pd.read_csv(path.with_name("new.tsv"), sep="\t", index_col=0)
+        total = table.iloc[:, :12].sum(axis=1, numeric_only=True)  # any further column is new
+        cases[f"stored-{path.parent.name}"] = Case(Signature.load(path), table, total)
+    return cases
+
+
+CASES = formula_cases() | level_cases() | abundance_cases() | other_cases()
+
+# Each script scores NAME.csv with the export NAME, and writes NAME.out or the refusal.
+PYTHON_RUNNER = """
+import csv, json, pathlib, runpy
+for path in pathlib.Path().glob("*.py"):
+    export = runpy.run_path(str(path))
+    assert export["check_signature"](), path
+    try:
+        with open(path.with_suffix(".csv"), encoding="utf-8", newline="") as file:
+            results = export["score_signature"](csv.DictReader(file))
+    except ValueError as error:
+        results = str(error)
+    path.with_suffix(".out").write_text(json.dumps(results))
+"""
+R_RUNNER = """
+for (path in Sys.glob("*.R")) {
+  source(path)
+  stopifnot(check_signature())
+  data <- read.csv(sub("R$", "csv", path), check.names = FALSE, stringsAsFactors = TRUE)
+  tryCatch(write.csv(suppressWarnings(score_signature(data)), sub("R$", "out", path), na = ""),
+           error = function(error) writeLines(conditionMessage(error), sub("R$", "error", path)))
+}
+"""
+
+
+def need(program):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed")
+
+
+def run(folder, *command, **environment):
+    ended = subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stderr
+    return ended.stdout
+
+
+def read_results(path):
+    table = pd.read_csv(path, dtype=str, keep_default_na=False, encoding_errors="replace")
+    table["probability"] = [
+        float(text.removesuffix("%") or "nan") / (100 if "%" in text else 1) for text in table["probability"]
+    ]
+    return table.assign(score=[float(text or "nan") for text in table["score"]])
+
+
+def run_scripts(cases, folder, ending):
+    for name, case in cases.items():
+        export(case.signature, out=folder / f"{name}{ending}")
+        case.table.to_csv(folder / f"{name}.csv", index_label="sample_id", quoting=csv.QUOTE_NONNUMERIC)
+
+
+def run_python(cases, folder):
+    run_scripts(cases, folder, ".py")
+    run(folder, sys.executable, "-I", "-S", "-c", PYTHON_RUNNER)
+    found = {name: json.loads((folder / f"{name}.out").read_text()) for name in cases}
+    return {name: one if isinstance(one, str) else pd.DataFrame(one) for name, one in found.items()}
+
+
+def run_r(cases, folder):
+    need("Rscript")
+    run_scripts(cases, folder, ".R")
+    (folder / "runner").write_text(R_RUNNER)
+    run(folder, "Rscript", "--vanilla", "runner", LC_ALL="C")
+    errors = {path.stem: path.read_text(errors="replace") for path in folder.glob("*.error")}
+    return {name: errors.get(name) or read_results(folder / f"{name}.out") for name in cases}
+
+
+def paste(case, path):
+    """As a user would, over the Data sheet. Of a large table only the first columns and the signature's."""
+    table = case.table
+    table = table.loc[:, table.columns.isin([*table.columns[:32], *case.signature.coefficients])]
+    if case.total is not None and case.signature.scale.is_abundance:
+        table = table.assign(fewmark_total=case.total)
+    book = openpyxl.load_workbook(path)
+    sheet = book["Data"]
+    sheet.delete_rows(1)
+    for row, cells in enumerate([["sample_id", *table.columns], *table.itertuples()], start=1):
+        for column, cell in enumerate(cells, start=1):
+            if row > 1 and column > 1 and re.fullmatch(r"\d+\.\d+", str(cell)):
+                sheet.cell(row, column, float(cell))  # pasting makes a number of it
+            elif isinstance(cell, str):
+                put_text(sheet, sheet.cell(row, column).coordinate, cell)
+            elif not np.isnan(cell):
+                sheet.cell(row, column, cell)
+    book.save(path)
+
+
+def run_xlsx(cases, folder):
+    need("soffice")
+    for name, case in cases.items():
+        paste(case, export(case.signature, out=folder / f"{name}.xlsx", rows=len(case.table) + 2))
+    every_sheet_in_full = "csv:Text - txt - csv (StarCalc):44,34,76,1,,0,false,true,false,false,false,-1"
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    books = [f"{name}.xlsx" for name in cases]
+    run(folder, "soffice", profile, "--headless", "--convert-to", every_sheet_in_full, *books)
+    found = {}
+    for name in cases:
+        example = pd.read_csv(folder / f"{name}-Read me.csv", dtype=str).iloc[-3:, 1:3].to_numpy()
+        for due, got in example:
+            assert due == got or float(str(got).rstrip("%")) == pytest.approx(
+                float(str(due).rstrip("%")), nan_ok=True
+            ), name
+        table = read_results(folder / f"{name}-Results.csv")
+        assert (table[["sample", "call", "flag"]][-2:] == "").all(axis=None)  # empty rows show nothing
+        notice = table.columns[-1]
+        found[name] = table[:-2] if notice == "For research use only" else notice
+    return found
+
+
+RUNNERS = {"python": run_python, "r": run_r, "xlsx": run_xlsx}
+
+
+def expected_of(signature, table):
+    if signature.threshold is None:
+        return pd.DataFrame({"score": signature.score(table), "probability": np.nan, "call": "", "flag": ""})
+    expected = predict(signature, table).table
+    return expected if "flag" in expected else expected.assign(flag="")
+
+
+def check(case, found):
+    if case.refusal:
+        assert isinstance(found, str)
+        assert case.refusal in found
+        return
+    assert isinstance(found, pd.DataFrame), found
+    found = found.set_axis(case.table.index)
+    for row, flag in case.unscored.items():
+        assert found.loc[row, "flag"].startswith(flag)
+        assert found.loc[row, "call"] == "undecided"
+        assert found.loc[row, ["score", "probability"]].isna().all()
+    found = found.drop(index=list(case.unscored))
+    if not len(found):
+        return
+    expected = expected_of(case.signature, case.table.loc[found.index])
+    for column in ("score", "probability"):
+        np.testing.assert_allclose(found[column].astype(float), expected[column], rtol=1e-11, atol=1e-12)
+    assert found["call"].fillna("").tolist() == expected["call"].tolist()
+    assert [flag.split(":")[0] for flag in found["flag"]] == [flag.split(":")[0] for flag in expected["flag"]]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_small_tables_come_out_as_from_predict(kind, tmp_path):
+    cases = {name: case for name, case in CASES.items() if kind in case.kinds}
+    failures = {}
+    for name, found in RUNNERS[kind](cases, tmp_path).items():
+        try:
+            check(cases[name], found)
+        except (AssertionError, FewmarkError) as error:
+            failures[name] = str(error)
+    assert not failures, "\n\n".join(f"{name}: {error}" for name, error in failures.items())
+
+
+@pytest.fixture(scope="module")
+def cohorts(shared):
+    """Counts, percentages, and intensities with gaps."""
+    cases = {}
+    for name in ("more-cohorts/crc_baxter_3class", "cohorts/t2d_qin", "more-cohorts/alzheimer_csf_ms"):
+        table = pd.read_csv(shared / name / "X.tsv.gz", sep="\t", index_col=0).rename(index=str)
+        labels = pd.read_csv(shared / name / "samples.tsv", sep="\t")["label"].to_numpy()
+        model = SignatureClassifier(max_features=4, calibration_folds=0).fit(table, labels == labels.max())
+        total = table.drop(columns=list(model.signature_.scale.not_features)).sum(axis=1)
+        cases[Path(name).name] = Case(model.signature_, table, total)
+    assert [case.signature.scale.unit for case in cases.values()] == ["counts", "percentages", "other"]
+    gappy = cases["alzheimer_csf_ms"]
+    assert gappy.table[list(gappy.signature.coefficients)].isna().any(axis=None)
+    return cases
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_sample_of_three_cohorts_comes_out_as_from_predict(kind, cohorts, tmp_path):
+    for name, found in RUNNERS[kind](cohorts, tmp_path).items():
+        check(cohorts[name], found)
+
+
+def test_python_returns_the_shape_that_it_was_given(tmp_path):
+    case = CASES["blanks-auto"]
+    score = runpy.run_path(str(export(case.signature, "python", tmp_path / "panel")))["score_signature"]
+    frame = score(case.table)
+    assert frame.index.equals(case.table.index)
+    check(case, frame)
+    records = case.table.to_dict("records")
+    assert score(records[0]) == score(records)[0] == frame.iloc[0].to_dict()
+    assert score(levels_table().astype("Float64").mask(lambda table: table > 30))["score"].notna().all()
+    assert score([]) == []
+
+
+def test_r_takes_other_shapes_and_refuses_changed_names(tmp_path):
+    need("Rscript")
+    counts = counts_table([*(f"f{number}" for number in range(29)), "IL-6"])
+    counts.to_csv(tmp_path / "new.csv")
+    export(made(counts, ["f0", "f1"]), out=tmp_path / "panel.R")
+    script = """
+    source("panel.R")
+    data <- read.csv("new.csv", row.names = 1, check.names = FALSE)
+    all <- score_signature(data)
+    stopifnot(identical(score_signature(as.matrix(data)), all), rownames(all)[2] == "s1")
+    stopifnot(score_signature(unlist(data[2, ]))$score == all$score[2])
+    stopifnot(score_signature(as.list(data[2, ]))$score == all$score[2])
+    stopifnot(nrow(score_signature(data[0, ])) == 0)
+    stated <- cbind(data[c("f0", "f1")], fewmark_total = rowSums(data))
+    stopifnot(identical(score_signature(stated), all))
+    cat(tryCatch(score_signature(read.csv("new.csv")), error = conditionMessage))
+    """
+    assert "check.names = FALSE" in run(tmp_path, "Rscript", "--vanilla", "-e", script)
+
+
+def test_no_formula_holds_a_users_text(tmp_path):
+    book = openpyxl.load_workbook(export(CASES["awkward"].signature, out=tmp_path / "panel.xlsx", rows=1))
+    formulas = [cell.value for sheet in book for row in sheet for cell in row if cell.data_type == "f"]
+    assert not [one for one in formulas if one == "=1+1" or "quit" in one or "stop(" in one]
+    assert book.calculation.fullCalcOnLoad
+
+
+def test_the_command_picks_a_locked_point_and_replaces_nothing(tmp_path):
+    lock = Lock(Target("specificity", 0.99), 5.0, None, 500)
+    stored = tmp_path / "signature.json"
+    Signature({"A": 1}, threshold=2, locks=(lock,)).save(stored)
+    out = tmp_path / "panel.py"
+    run(tmp_path, sys.executable, "-m", "fewmark", "export", stored, "--out", out, "--specificity", "0.99")
+    assert runpy.run_path(str(out))["score_signature"]({"A": 3})["call"] == "0"
+    assert "For research use only" in out.read_text()
+    for arguments, message in [
+        ({"out": out}, "add --overwrite"),
+        ({"to": "r", "out": stored, "overwrite": True}, "is an input"),
+        ({"out": tmp_path / "panel.txt"}, "add --to"),
+        ({"to": "r", "out": out}, "end panel.py in .R"),
+        ({"to": "julia", "out": out}, "should be one of"),
+        ({"out": out, "specificity": 0.9}, "no threshold for a specificity"),
+    ]:
+        with pytest.raises(FewmarkError, match=message):
+            export(stored, **arguments)
+    export(stored, out=out, overwrite=True)
+    assert runpy.run_path(str(out))["score_signature"]({"A": 3})["call"] == "1"
