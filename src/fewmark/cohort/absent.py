@@ -8,8 +8,8 @@ from fewmark.cohort.names import key
 from fewmark.errors import FewmarkError, listed
 
 # Samples of one batch share a lab and a population, so more of them add little evidence.
-_MOST_INDEPENDENT = 8
-_LEAST_CHANCE = 1e-3
+MOST_INDEPENDENT = 8
+LEAST_CHANCE = 1e-3
 _DRESSING = re.compile(r"^[a-z]__|^X(?=\d)|\.\d+$|: .*$")  # a rank, R's prefix, a version, a description
 
 
@@ -18,11 +18,11 @@ def require_plausible(detected: Mapping[str, float | None], n_samples: int, unkn
 
     `unknown` are the table's columns that the training table lacked.
     """
-    by_stem = {_stem(name): name for name in unknown}
-    if renamed := [name for name in detected if _stem(name) in by_stem]:
+    by_stem = {stem_of(name): name for name in unknown}
+    if renamed := [name for name in detected if stem_of(name) in by_stem]:
         raise lacking(renamed, unknown)
-    size = min(n_samples, _MOST_INDEPENDENT)
-    common = [name for name, share in detected.items() if (1 - 0.95 * (share or 0)) ** size < _LEAST_CHANCE]
+    size = min(n_samples, MOST_INDEPENDENT)
+    common = [name for name, share in detected.items() if (1 - 0.95 * (share or 0)) ** size < LEAST_CHANCE]
     if common:
         raise FewmarkError(
             f"{lacking(common, unknown)}. Most training samples had them, so {n_samples} samples would "
@@ -37,19 +37,19 @@ def lacking(absent: list[str], others: Collection[str]) -> FewmarkError:
 
 
 def near_matches(absent: list[str], others: Collection[str]) -> str:
-    by_stem = {_stem(name): name for name in others}
+    by_stem = {stem_of(name): name for name in others}
     offers = []
     for name in absent[:3]:
-        close = difflib.get_close_matches(_stem(name), by_stem, n=1, cutoff=0.8)
+        close = difflib.get_close_matches(stem_of(name), by_stem, n=1, cutoff=0.8)
         if close:
             offers.append(f"{by_stem[close[0]]!r} for {name!r}")
     return f". It has {', '.join(offers)}; if that is the same, rename it" if offers else ""
 
 
-def _stem(name: str) -> str:
+def stem_of(name: str) -> str:
     """What stays when a tool renames a feature.
 
-    >>> _stem("k__Bacteria|s__Dorea_longicatena"), _stem("ENSG01.12")
+    >>> stem_of("k__Bacteria|s__Dorea_longicatena"), stem_of("ENSG01.12")
     ('dorealongicatena', 'ensg01')
     """
     *lineage, last = re.split(r"[|;] ?(?=[a-z]__)", name)

@@ -18,7 +18,7 @@ from fewmark.metrics.estimate import Flags
 
 log = logging.getLogger(__name__)
 
-_LARGEST_SHARE_LOST = 0.1
+LARGEST_SHARE_LOST = 0.1
 _LARGEST_LOG = 30  # no count reaches 2 to this power
 
 
@@ -89,7 +89,7 @@ class TrainingTotals:
         lists_what_was_found = len(table) < BATCH and ((table.values != 0).sum(axis=0) > 0).all()
         if lists_what_was_found and self.low_total is not None and not self._lacks_remainder(table):
             return False
-        if lost > _LARGEST_SHARE_LOST:
+        if lost > LARGEST_SHARE_LOST:
             return True
         if unit == "other" or not (lacks_others or table.shape[1] < self.n_features / 2):
             return False

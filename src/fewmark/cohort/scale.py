@@ -33,7 +33,7 @@ from fewmark.settings.signature import Normalize
 AnyTable = TypeVar("AnyTable", bound=Table)
 log = logging.getLogger(__name__)
 
-_MANY_FEATURES = 500  # among so many, a sound sample may well have one value far out of range
+MANY_FEATURES = 500  # among so many, a sound sample may well have one value far out of range
 _FILLED_AS: dict[Blank, str] = {
     "absent": "as absent",
     "low": "as below detection",
@@ -126,7 +126,7 @@ class Scale(LearnedScale):
         doubts = np.full(len(table), "", dtype=object)
         values = table.dense()
         is_far = self.far_cells(table)
-        for row in np.flatnonzero(is_far.sum(axis=1) > table.shape[1] // _MANY_FEATURES):
+        for row in np.flatnonzero(is_far.sum(axis=1) > table.shape[1] // MANY_FEATURES):
             doubts[row] = f"far outside the training range: {listed(table.features[is_far[row]], 3)}"
         doubts[np.isnan(values).all(axis=1) | table.samples.isin(table.empty)] = "nothing was measured"
         return doubts
@@ -208,7 +208,7 @@ class Scale(LearnedScale):
         table = _without_codes(table, profiles)
         cause = mismatch(table, profiles, self.is_abundance)
         used = table.take_columns(table.features.isin(list(self.profiles)))
-        if not cause and not self.is_abundance and 0 < used.shape[1] < _MANY_FEATURES:
+        if not cause and not self.is_abundance and 0 < used.shape[1] < MANY_FEATURES:
             cause = mismatch_of_markers(used, profiles)
         if not cause and not self.is_abundance:
             cause = mismatch_of_some(table, profiles)

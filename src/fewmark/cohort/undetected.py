@@ -2,13 +2,13 @@
 
 import re
 
-_WORDS = re.compile(
+LOW_WORDS = re.compile(
     r"(<=?|≤|below|under) ?(the )?(l?lo[dq]|m?dl|ql|min|limit|range|detection( limit)?|limit of detection)"
     r"|n\.? ?d\.?|b\.?d\.?l\.?|bl?lo[dq]|blq|bql|oor ?<|(not |non-?|un)detect(ed|able)",
     re.IGNORECASE,
 )
-_UNDER_A_LIMIT = re.compile(r"(?:<=?|≤) ?([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?)")
-_MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+UNDER_A_LIMIT = re.compile(r"(?:<=?|≤) ?([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?)")
+MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
 def low_value(cell: object) -> float | None:
@@ -18,10 +18,10 @@ def low_value(cell: object) -> float | None:
     (0.05, 0.0, None)
     """
     text = str(cell).strip().replace("−", "-")
-    if _WORDS.fullmatch(text):
+    if LOW_WORDS.fullmatch(text):
         return 0.0
-    found = _UNDER_A_LIMIT.fullmatch(text)
-    if not found or _MAY_BE_THOUSANDS.fullmatch(found[1]):
+    found = UNDER_A_LIMIT.fullmatch(text)
+    if not found or MAY_BE_THOUSANDS.fullmatch(found[1]):
         return None
     limit = float(found[1].replace(",", "."))
     return min(limit / 2, limit)  # half of a negative limit would lie above it

@@ -7,6 +7,7 @@ from fewmark.report.context import Context
 from fewmark.report.parts import Json
 from fewmark.signature import Signature
 from fewmark.signature.card_text import Card, Entry
+from fewmark.signature.exports.description import describe
 from fewmark.signature.transforms import exactly
 
 _TERMS = {
@@ -31,6 +32,7 @@ class Line:
     bar: float
     place: int
     fill: str  # the value that a blank takes
+    is_category: bool
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ def scorecard(context: Context) -> Scorecard | None:
     signature, result = context.signature, context.evaluation.signature_result
     if signature is None or result is None:
         return None
-    card, places = signature.card(), list(signature.coefficients)
+    card = signature.card()
+    places = [term.name for term in describe(signature).terms]
     heaviest = max(abs(entry.weight) for entry in card.entries)
     lines = [
         Line(
@@ -58,6 +61,7 @@ def scorecard(context: Context) -> Scorecard | None:
             bar=round(100 * abs(entry.weight) / heaviest, 1),
             place=places.index(entry.feature),
             fill=_fill(signature, entry.feature),
+            is_category=getattr(signature.scale.clinical.get(entry.feature), "level", None) is not None,
         )
         for entry in card.entries
     ]
@@ -74,7 +78,7 @@ def term(signature: Signature) -> str:
 
 def _fill(signature: Signature, feature: str) -> str:
     profile = signature.scale.profiles.get(feature)
-    return f"{profile.fill * (100 if signature.is_in_percent else 1):.8g}" if profile else ""
+    return f"{profile.fill * (100 if signature.has_percent_cuts(feature) else 1):.8g}" if profile else ""
 
 
 def _rule(signature: Signature) -> str:
@@ -95,35 +99,16 @@ def _unit(signature: Signature) -> str:
 
 
 def _calculator(signature: Signature, result: SignatureResult) -> Json:
-    """The terms keep the signature's order, because the order of a sum decides its last digit."""
+    """What the exports are made from, and each class's median to start from."""
+    description = asdict(describe(signature))
     features = {one.feature: one for one in result.features}
-    terms = []
-    for name, coefficient in signature.coefficients.items():
-        transform = signature.transform_of(name)
-        profile = signature.scale.profiles.get(name)
-        terms.append(
-            {
-                "coefficient": coefficient,
-                "transform": {"kind": type(transform).__name__, **asdict(transform)},
-                "fill": profile.fill if profile else None,
-                "limits": profile.limits if profile else None,
-                "codes": profile.codes if profile else [],
-                "case": _median(features[name].cases),
-                "control": _median(features[name].controls),
-            }
-        )
-    return {
-        "terms": terms,
-        "isRatio": signature.language == "ratio",
-        "areFractions": signature.scale.is_abundance,
-        "inPercent": signature.is_in_percent,
-        "blankCodes": signature.scale.codes,
-        "epsilon": signature.epsilon,
-        "threshold": signature.threshold,
-        "interval": signature.interval,
-        "classNames": signature.class_names,
-        "calibration": asdict(signature.calibration) if signature.calibration else None,
-    }
+    for one in description["terms"]:
+        one["case"] = _median(features[one["name"]].cases)
+        one["control"] = _median(features[one["name"]].controls)
+    # Values are typed, so all that serves to read a table can stay out of the page.
+    description["reading"] = {key: description["reading"][key] for key in ("unit", "blank_codes")}
+    description["isRatio"] = description.pop("is_ratio")  # as card.html reads it
+    return description | {"inPercent": signature.is_in_percent}
 
 
 def _median(summary: ClassSummary | None) -> float | None:

@@ -47,6 +47,7 @@ SCORE = options_of(
     "inputs", *_METRICS, without=("covariates", "clinical", "leave_out", "rank", "feature_names")
 )
 VALIDATE = options_of(*PREDICT, "adjust", "matched", "healthy", "subgroup", "prevalence", "seed", "report")
+EXPORT = options_of("specificity", "sensitivity")
 INSPECT = options_of("inputs", "normalize", "missing")
 REPORT = options_of("report")
 DEMO = options_of("models", "seed", "jobs", "report")
