@@ -17,8 +17,8 @@ INTRODUCTION = """\
 | `fewmark run FEATURES...` | Finds a signature, evaluates it and writes the report | `fewmark-results` |
 | `fewmark fit FEATURES` | Finds a signature, without the evaluation | `fewmark-signature` |
 | `fewmark predict SIGNATURE.json FEATURES` | Scores new samples | the screen |
-| `fewmark validate SIGNATURE.json FEATURES` | [Judges it on a new cohort](validation.md) | `fewmark-validation` |
-| `fewmark export SIGNATURE.json` | [Writes it for Excel, R or Python](exports.md) | the file that you name |
+| `fewmark validate SIGNATURE.json FEATURES` | [Judges it elsewhere](validation.md) | `fewmark-validation` |
+| `fewmark export SIGNATURE.json` | [For Excel, R or Python](exports.md) | the named file |
 | `fewmark score FILE --score COL...` | All the metrics for scores made elsewhere | `fewmark-scores` |
 | `fewmark report DIR` | Draws the report again from the stored results | `DIR` |
 | `fewmark scoreboard DIR` | Compares the separate runs in the subfolders of `DIR` | `DIR` |

@@ -287,7 +287,7 @@ def test_labels_that_nobody_asked_for_do_not_stop_a_prediction(write, features):
 
 
 def test_scores_are_the_only_features_and_keep_their_gaps(write):
-    path = write("id | z | label | a | age | call / s2 | 0.5 | 1 | 3 | 60 | Y / s1 | | 0 | 4 | 50 | N")
+    path = write("id | z | label | a | age | call / s2 | 0.5 | 1 | 3 | 60 | high / s1 | | 0 | 4 | 50 | low")
     cohort = load_scores(path, ["z", "a"], InputSettings())
     np.testing.assert_array_equal(cohort.table.values, [[np.nan, 4], [0.5, 3]])
     assert (list(cohort.design.outcome.target), list(cohort.annotations["age"])) == ([0, 1], [50, 60])

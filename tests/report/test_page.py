@@ -81,7 +81,7 @@ def test_the_rival_is_not_chosen_on_the_holdout(result):
 
 @pytest.mark.parametrize("name", ["studies", "one_class_holdout"])
 def test_without_a_holdout_auc_the_headline_says_cross_validated(result, name):
-    found = result(name)
+    found = replace(result(name), leave_out=None)
     lead = found.models.get("signature") or found.models["lr"]
     assert f"cross-validated AUC of {lead.cv.auc.value:.3f}" in words(rendered(found), "summary")
 

@@ -29,6 +29,8 @@ class Evaluation(Findings):
         What a reader should know; paired differences in AUC; the analyses of the annotations.
     signature_result, feature_qc, selection, ablation, leave_out, covariates
         The further analyses, where they ran.
+    clinical, adjust, matched
+        The columns that had those roles.
     kind, cohort, samples, seed, settings, versions
         What ran, and on whom.
     fitted : dict of str to FittedModel

@@ -75,7 +75,7 @@ def read_new_samples(
     source: Path | pd.DataFrame,
     settings: InputSettings,
     features: Sequence[str],
-    clinical: Mapping[str, Clinical],
+    clinical: Mapping[str, Clinical] | None = None,
     *,
     in_full: bool = False,
 ) -> Study:
@@ -87,7 +87,9 @@ def read_new_samples(
     file = read_feature_file(source, settings, samples, wanted=features, keep_unmatched=True)
     annotations = _merged_annotations([file], samples, file.table.samples)
     # A clinical column of numbers may be in either table; one of words is among the annotations.
-    lacked = {name: one for name, one in clinical.items() if not names.find(one.column, file.table.features)}
+    lacked = {
+        name: one for name, one in (clinical or {}).items() if not names.find(one.column, file.table.features)
+    }
     with about(settings.samples or file.path):
         file = replace(file, table=beside(file.table, clinical_table(annotations, lacked)))
     require_options_used(settings, [file], annotations.columns)

@@ -72,9 +72,9 @@ def training_data(
     X: TableLike,
     y: ArrayLike,
     groups: ArrayLike | None,
-    adjust: Columns | None,
-    matched: ArrayLike | None,
-    clinical: Sequence[str],
+    adjust: Columns | None = None,
+    matched: ArrayLike | None = None,
+    clinical: Sequence[str] = (),
 ) -> TrainingData:
     """Sets `classes_`, `n_features_in_` and `feature_names_in_`."""
     if y is None:

@@ -61,15 +61,15 @@ class Card:
     performance: str = ""  # of the rule, on samples that it was not trained on
 
     def __str__(self) -> str:
-        blocks = [_aligned(self._table()), self._instructions(), _aligned(self._risks()), self._notes()]
+        blocks = [_aligned(self.table()), self.instructions(), _aligned(self.risks()), self.notes()]
         lines = "\n\n".join("\n".join(block) for block in blocks if block).split("\n")
         return "\n".join([*lines, *self._stand_ins(MOST_LINES - len(lines))])
 
     def to_html(self) -> str:
-        words = [*self._notes(), *self._stand_ins(len(self.entries) + 2)]
+        words = [*self.notes(), *self._stand_ins(len(self.entries) + 2)]
         return (
-            f"{_html_table(self._table())}<p>{escape(' '.join(self._instructions()))}</p>"
-            f"{_html_table(self._risks())}<p>{'<br>'.join(map(escape, words))}</p>"
+            f"{_html_table(self.table())}<p>{escape(' '.join(self.instructions()))}</p>"
+            f"{_html_table(self.risks())}<p>{'<br>'.join(map(escape, words))}</p>"
         )
 
     _repr_html_ = to_html
@@ -91,7 +91,7 @@ class Card:
             )
         return lines
 
-    def _table(self) -> list[Sequence[str]]:
+    def table(self) -> list[Sequence[str]]:
         """The header, then a row for each feature. A column that no feature fills is left out."""
         entries = self.entries
         evidence = [entry.evidence for entry in entries]
@@ -117,19 +117,19 @@ class Card:
         others = zip_longest(["then"], *(map(str, entry.steps[1:]) for entry in self.entries), fillvalue="")
         return [lowest, *map(list, others)]
 
-    def _instructions(self) -> list[str]:
+    def instructions(self) -> list[str]:
         total = self.total
         if self.has_steps:
             total = f"Each feature gives the points of the last step that its value passes. {total}"
         return [line for line in (total, self.decision, self.performance) if line]
 
-    def _risks(self) -> list[Sequence[str]]:
+    def risks(self) -> list[Sequence[str]]:
         if not self.probabilities:
             return []
         scores = [f"{score:g}" for score, _ in self.probabilities]
         return [["Score", *scores], ["Risk", *(_percent(chance) for _, chance in self.probabilities)]]
 
-    def _notes(self) -> list[str]:
+    def notes(self) -> list[str]:
         return [line for line in (self.caveat, self.cost, *self.evidence_key) if line]
 
     def _stand_ins(self, n_lines: int) -> list[str]:

@@ -99,7 +99,7 @@ def of_matching(cohort: Cohort[Outcome]) -> Iterator[Caution]:
         )
         return
     n_classes = pd.Series(design.outcome.strata.codes).groupby(design.subjects).nunique()
-    if cohort.roles.subject and (n_classes > 1).mean() >= 0.25:
+    if cohort.roles.subject and (n_classes > 1).sum() >= max(len(n_classes) / 4, 10):
         yield Caution(
             "matched",
             f"{(n_classes > 1).sum()} subjects have samples of both classes. To compare samples within each "
