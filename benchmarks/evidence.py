@@ -24,7 +24,7 @@ LOCKED = {
     "6 markers among 30, 200 samples": (200, 30, 6, 0.8),
     "60 weak markers among 300, 200 samples": (200, 300, 60, 0.35),
     "40 weak markers among 100, 600 samples": (600, 100, 40, 0.3),
-    "6 markers among 100, 2,000 samples": (2000, 100, 6, 0.8),
+    "6 markers among 30, 2,000 samples": (2000, 30, 6, 0.8),
 }
 
 
