@@ -16,4 +16,6 @@ from .errors import FewmarkError as FewmarkError
 from .report import figures as figures
 from .search import JuryClassifier as JuryClassifier
 from .search import SignatureClassifier as SignatureClassifier
+from .search import SignatureRegressor as SignatureRegressor
+from .search import SignatureSurvival as SignatureSurvival
 from .signature import Signature as Signature

@@ -26,7 +26,6 @@ from fewmark.settings import Settings, usage
 from fewmark.settings.inputs import InputSettings
 from fewmark.settings.targets import delivered_target
 from fewmark.signature import Signature
-from fewmark.signature.rule import CALL_WORDS
 
 if TYPE_CHECKING:
     from fewmark.outcomes.binary.results import Performance
@@ -100,16 +99,11 @@ def predict(signature: Signature | Place, features: Place | pd.DataFrame, **opti
     with about(assay.name):
         inputs = signature.scale.read(assay.table, list(signature.coefficients), settings.signature.normalize)
         scores = signature.score(inputs)
-    calibration = signature.calibration
-    if calibration and not calibration.validated:
+    curve = signature.link or signature.calibration
+    if curve and not curve.validated:
         log.warning("The probabilities were not calibrated on unseen rows; use them only to order samples.")
-    doubts = signature.scale.doubts(inputs)
-    is_doubted = doubts != ""
-    probabilities = np.where(is_doubted, np.nan, calibration(scores) if calibration else np.nan)
-    calls = np.array(CALL_WORDS, dtype=object)[signature.call(inputs)]
-    table = pd.DataFrame(dict(zip(COLUMNS, (inputs.samples, scores, probabilities, calls), strict=True)))
-    if is_doubted.any():
-        table["flag"] = doubts
+    is_doubted = signature.scale.doubts(inputs) != ""
+    table = signature.predict(inputs).reset_index()
     validation = None
     if cohort and len(cohort.design):
         rows = inputs.samples.get_indexer(cohort.table.samples)

@@ -17,6 +17,15 @@ class Strata(NamedTuple):
     names: tuple[str, ...]
 
 
+def halves(values: NDArray[np.floating], names: tuple[str, str]) -> Strata:
+    """The values on each side of the most even cut between two of them."""
+    levels, counts = np.unique(values, return_counts=True)
+    if len(levels) < 2:
+        return Strata(np.zeros(len(values), dtype=np.int8), names)
+    cut = levels[np.abs(np.cumsum(counts[:-1]) - len(values) / 2).argmin()]
+    return Strata((values > cut).astype(np.int8), names)
+
+
 def subject_codes(subjects: ArrayLike | None, n_samples: int) -> Positions:
     """Number the subjects 0, 1, ... in order of appearance. Without subjects, each sample is its own."""
     if subjects is None:

@@ -21,7 +21,7 @@ from fewmark.metrics.univariate import varies
 from fewmark.models.contributions import Contributions, Explainer
 from fewmark.models.record import Model, TrainingSet
 from fewmark.models.selection import cap_features
-from fewmark.outcomes.protocols import Outcome
+from fewmark.outcomes.protocols import Outcome, Thresholded
 from fewmark.settings import Settings
 from fewmark.signature.calibration import ScoreScale, Unseen
 
@@ -134,6 +134,7 @@ def _calibrated(estimator: Estimator, refit: Fitter, values: Floats, training: T
             inner = _margins(is_share, _output(refit(values[rows], design.take(rows), training.seed), values))
             scores[~rows] = aligned_scores(inner[~rows], inner[rows], seen[rows])
         unseen = Unseen(ScoreScale.of(scores)(scores), is_complete=True)
+    assert isinstance(design.outcome, Thresholded)
     return partial(_risks, design.outcome.link(scores, unseen, design.n_subjects), is_share)
 
 

@@ -1,13 +1,15 @@
 """What a kind of outcome gives to the code that trains. None of that code looks at a label itself."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeVar, runtime_checkable
 
 from numpy.typing import NDArray
 
 from fewmark.cohort.design import Stratified
 from fewmark.metrics.estimate import Flags, Floats, Positions
+from fewmark.outcomes.linking import Scored
 from fewmark.settings.signature import SignatureSettings
+from fewmark.signature import Signature
 from fewmark.signature.calibration import Calibration, Unseen
 from fewmark.signature.population import Population
 from fewmark.signature.rule import Calls, DecisionRule, TrainingFit
@@ -41,15 +43,19 @@ class Aim(Protocol):
 class Fitness(Protocol):
     """What every search maximises."""
 
-    n_outputs: int
-    effort: int  # to assess one candidate, in rows
+    @property
+    def n_outputs(self) -> int: ...
+
+    @property
+    def effort(self) -> int:
+        """To assess one candidate, in rows."""
 
     def assess(
         self, tables: "NicheTables", population: Population, rows: Positions, in_full: bool, out: Floats
     ) -> None:
         """Fill `out[i]` for the candidate `rows[i]`: its fit and metric or, `in_full`, every output."""
 
-    def describe(self, outputs: Sequence[float]) -> tuple[DecisionRule, TrainingFit]: ...
+    def describe(self, outputs: Sequence[float]) -> tuple[DecisionRule, TrainingFit | None]: ...
 
 
 class Objective(Protocol):
@@ -91,6 +97,25 @@ class Outcome(Stratified, Protocol):
 
     def objective(self, subjects: Positions | None, settings: SignatureSettings) -> Objective: ...
 
+    @property
+    def views(self) -> Sequence["Outcome"]:
+        """What a card has a score for: the outcome itself, or each of its classes."""
+
+    def metric(self, scores: Floats, name: str | None = None, folds: Positions | None = None) -> float | None:
+        """By default the headline figure. Higher is better; None where these rows cannot give it.
+
+        With `folds`, it compares only rows of one fold.
+        """
+
+    @property
+    def criterion(self) -> str:
+        """The name of the metric that an ablation of these rows chooses by."""
+
+
+@runtime_checkable
+class Thresholded(Outcome, Protocol):
+    """An outcome whose score gives a call by a threshold. Every search suits it."""
+
     def link(self, training_scores: Floats, unseen: Unseen | None, n_subjects: int) -> Calibration:
         """The curve from a score to a prediction."""
 
@@ -107,12 +132,12 @@ class Outcome(Stratified, Protocol):
     def training_fit(self, fit: TrainingFit, calls: Calls) -> TrainingFit:
         """With the figures of these calls, which are of its own rows."""
 
-    def metric(self, scores: Floats, name: str | None = None, folds: Positions | None = None) -> float | None:
-        """By default the headline figure. Higher is better; None where these rows cannot give it.
 
-        With `folds`, it compares only rows of one fold.
-        """
+@runtime_checkable
+class Linked(Outcome, Protocol):
+    """An outcome whose card ends in a `Link`. Only the default search suits it."""
 
-    @property
-    def criterion(self) -> str:
-        """The name of the metric that an ablation of these rows chooses by."""
+    words: ClassVar[str]  # after "for"
+
+    def linked(self, card: Signature, training_scores: Floats, scored: Scored, n_subjects: int) -> Signature:
+        """The card with its link."""

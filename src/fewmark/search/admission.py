@@ -23,17 +23,17 @@ _CLINICAL_HINT = 0.1
 _MANY = 30  # so many clear features show a widely spread signal, and spare the tests
 
 
-def admitted(inquiry: Inquiry, rng: np.random.Generator) -> Flags:
+def admitted(inquiry: Inquiry, rng: np.random.Generator, n_views: int = 1) -> Flags:
     """The features that are clear, by themselves or beside those. All, where the rest hold signal too.
 
-    Every test is beyond the clinical variables.
+    Every test is beyond the clinical variables. The levels are shared among `n_views` such inquiries.
     """
     candidates = inquiry.candidates
     clinical = useful_clinical(inquiry)
     is_open = ~candidates.is_clinical
     everyone = is_open | clinical
     # Prior weights share out the level (Genovese, Roeder and Wasserman, 2006).
-    shares = candidates.priors / candidates.priors.mean() + 1e-12
+    shares = candidates.priors / candidates.priors.mean() / n_views + 1e-12
     first = Association.of(inquiry.shapes, np.flatnonzero(candidates.is_clinical))
     p_values = np.where(is_open, first.p_values() / shares, np.inf)
     is_clear = is_open & (false_discovery_rates(p_values, candidates.n_tested) <= _CLEAR_ALONE)
@@ -52,10 +52,12 @@ def admitted(inquiry: Inquiry, rng: np.random.Generator) -> Flags:
     if len(rest := np.flatnonzero(is_open & ~is_clear)):
         enrichment = first.enrichment(rest, candidates.n_tested - len(candidates.names), rng)
         lenient = _ENRICHED_BESIDE_CLINICAL if clinical.any() else _ENRICHED_UNLESS_FIRM
-        if enrichment <= (_ENRICHED if is_firm else lenient):
+        if enrichment * n_views <= (_ENRICHED if is_firm else lenient):
             return everyone
     is_clear |= clinical
-    fewest = max(inquiry.limits.min_size, 0 if is_firm or clinical.any() else _FEWEST_UNLESS_FIRM)
+    fewest = max(
+        inquiry.limits.min_size, 0 if is_firm or clinical.any() else max(_FEWEST_UNLESS_FIRM // n_views, 1)
+    )
     is_clear[np.lexsort((p_values, ~is_clear))[:fewest]] = True
     return is_clear
 

@@ -75,10 +75,11 @@ class Association:
 def adjusted_screening(
     design: Design[Outcome], settings: SignatureSettings, values: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """As `Objective.screen`, but beyond what the design is adjusted for."""
+    """As `Objective.screen`, but beyond what the design is adjusted for, and by the best of its views."""
     shapes = Shapes.of(np.ascontiguousarray(values.T), design, settings, ranks_only=True)
-    z = Association.of(shapes).terms.sum(axis=1, dtype=np.float64)
-    return z, np.abs(z), 2 * ndtr(-np.abs(z))
+    by_view = np.array([Association.of(view).terms.sum(axis=1, dtype=np.float64) for view in shapes.views])
+    z = np.take_along_axis(by_view, np.abs(by_view).argmax(axis=0)[None], axis=0)[0]
+    return z, np.abs(z), np.minimum(2 * ndtr(-np.abs(z)) * len(by_view), 1)
 
 
 def false_discovery_rates(p_values: Floats, n_tested: int) -> Floats:

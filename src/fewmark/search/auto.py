@@ -13,7 +13,9 @@ from fewmark.metrics.estimate import Flags
 from fewmark.outcomes.protocols import METRIC
 from fewmark.search.admission import admitted
 from fewmark.search.beam import Beam
-from fewmark.search.cards.search import N_RESAMPLES, CardSearch
+from fewmark.search.cards.classes import ClassCardSearch
+from fewmark.search.cards.resampling import N_RESAMPLES
+from fewmark.search.cards.search import CardSearch
 from fewmark.search.consensus import Consensus
 from fewmark.search.exact import with_exact_formula
 from fewmark.search.inquiry import Found, Inquiry
@@ -56,6 +58,8 @@ class Auto(AutoSettings, Strategy):
     makes_cards: ClassVar[bool] = True
 
     def find(self, inquiry: Inquiry, niches: Sequence[Niche], *, with_rivals: bool) -> Found:
+        if len(inquiry.design.outcome.views) > 1:
+            return ClassCardSearch(inquiry, self.runs).found(with_resamples=with_rivals)
         classic = [niche for niche in niches if niche != POINTS]
         if POINTS not in niches:
             found = self._formula(inquiry, classic)

@@ -1,34 +1,41 @@
 """`SignatureClassifier` and `JuryClassifier`: the scikit-learn face of the search."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+import logging
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, column_or_1d
 
-from fewmark.cohort.arrays import Columns
-from fewmark.cohort.clinical import beside
-from fewmark.cohort.scale import ScaledTable
-from fewmark.cohort.table import Table, TableLike, as_table
-from fewmark.cohort.unsettled import settled_scale
-from fewmark.metrics.estimate import Flags, Floats, Positions
+from fewmark.cohort.table import TableLike
+from fewmark.errors import FewmarkError, listed
+from fewmark.metrics.estimate import Floats
+from fewmark.outcomes.binary import Binary
+from fewmark.outcomes.binary.labels import encode_labels
+from fewmark.outcomes.classes import Classes
+from fewmark.outcomes.protocols import Outcome
 from fewmark.search import estimator_checks as checks
-from fewmark.settings.signature import JurySettings, Normalize, SignatureSettings
+from fewmark.search.estimator import SignatureEstimator
+from fewmark.settings.signature import JurySettings, Normalize
 from fewmark.settings.usage import documents, options_of
+
+log = logging.getLogger(__name__)
 
 
 @documents(options_of("signature"))
 @dataclass(kw_only=True, eq=False, repr=False)
-class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
-    """Finds a signature of a few features. The greater of the two labels, `classes_[1]`, is the case.
+class SignatureClassifier(ClassifierMixin, SignatureEstimator):
+    """Finds a signature of a few features. Of two labels, the greater, `classes_[1]`, is the case.
 
     `X` may have gaps. `predict` follows the signature's threshold, which is not probability 0.5. New tables
     are put on the training scale or refused, and the methods take `normalize`, as those of `Signature` do.
+    With 3 to 20 classes, the card has a column of points for each, and `predict` gives the likeliest.
 
     Parameters
     ----------
@@ -61,89 +68,30 @@ class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
     array([0, 0, 0, 1, 1, 1])
     """
 
-    random_state: Any = 42
-    n_jobs: int | None = -1
-
-    def fit(
-        self,
-        X: TableLike,
-        y: ArrayLike,
-        groups: ArrayLike | None = None,
-        adjust: Columns | None = None,
-        matched: ArrayLike | None = None,
-        clinical: Sequence[str] = (),
-    ) -> Self:
-        """Search on these rows.
-
-        Ctrl-C is passed on, but first the estimator is fitted with the best signature so far.
-
-        Parameters
-        ----------
-        X, y
-            The features, with samples in rows, and the two classes.
-        groups : array-like, optional
-            Each row's subject. Copies of a row count as one subject.
-        adjust : array-like or DataFrame, optional
-            Columns that the signature must tell the classes apart beyond. New samples do not need them.
-        matched : array-like, optional
-            Each row's pair or matched set.
-        clinical : list of str, optional
-            Columns of the DataFrame `X` that are clinical variables: numbers or categories.
-        """
-        jury = self if isinstance(self, JurySettings) else None
-        searcher = checks.checked_search(self, self.search or "auto", jury)
-        self.__dict__.pop("signature_", None)
-        given = checks.training_data(self, X, y, groups, adjust, matched, clinical)
-        asked = searcher.settings
-        scale = settled_scale(
-            given.table, given.design.outcome.strata, asked.normalize, asked.missing, given.holds
-        )
-        table = beside(scale.markers(given.table), given.clinical_values)
-        scale = replace(scale, clinical=given.clinical)
-        self._clinical = given.clinical
-        seed = checks.search_seed(self.random_state)
-        self._found = found = searcher.discover(table, given.design, scale, seed, self.n_jobs)
-        self.signature_ = found.signature
-        self.family_ = found.family
-        self.by_size_ = found.by_size
-        self.preselection_ = found.preselection
-        self.n_evaluated_ = found.n_evaluated
-        self.mean_size_evaluated_ = found.mean_size_evaluated
-        if found.jury:
-            self.jury_ = found.jury
-        if found.is_interrupted:
-            raise KeyboardInterrupt
-        return self
-
     def decision_function(self, X: TableLike, *, normalize: Normalize = "auto") -> Floats:
-        """The score less the threshold."""
+        """The score less the threshold or, with several classes, the log of each one's probability."""
+        check_is_fitted(self)
+        if len(self.classes_) > 2:
+            return np.log(np.maximum(self._predictions(X, normalize), 1e-300))
         table = self._on_scale(X, normalize)
         return self._found.margin(table)
 
     def predict(self, X: TableLike, *, normalize: Normalize = "auto") -> NDArray[Any]:
-        """One of the two labels for each row, even where `call` is undecided."""
-        is_case = self.decision_function(X, normalize=normalize) >= 0
-        return self.classes_[is_case.astype(int)]
+        """A label for each row, even where `call` is undecided."""
+        margins = self.decision_function(X, normalize=normalize)
+        return self.classes_[margins.argmax(axis=1) if margins.ndim > 1 else (margins >= 0).astype(int)]
 
     def predict_proba(self, X: TableLike, *, normalize: Normalize = "auto") -> Floats:
-        """(samples, 2): the probability of each of `classes_`, at the training prevalence."""
-        table = self._on_scale(X, normalize)
-        probability = self._found.probability(table)
-        return np.column_stack([1 - probability, probability])
+        """(samples, classes): the probability of each of `classes_`, at the training prevalence."""
+        probability = self._predictions(X, normalize)
+        return probability if probability.ndim > 1 else np.column_stack([1 - probability, probability])
 
     def call(self, X: TableLike, *, normalize: Normalize = "auto") -> NDArray[np.int8]:
         """The three-way call: 0 for `classes_[0]`, 1 for `classes_[1]`, and 2 for undecided."""
         table = self._on_scale(X, normalize)
+        if self.signature_.link:
+            raise FewmarkError("call is for two classes; for several, use predict or signature_.predict")
         return self._found.call(table)
-
-    def get_support(self, indices: bool = False) -> Flags | Positions:
-        """Which of the training columns the prediction uses: a mask or, with `indices`, their positions."""
-        check_is_fitted(self)
-        unnamed = as_table(np.empty((0, self.n_features_in_))).features
-        scale = self._found.scale
-        used = [*scale.profiles, *(one.column for one in scale.clinical.values())]
-        is_used = pd.Index(getattr(self, "feature_names_in_", unnamed)).isin(used)
-        return np.flatnonzero(is_used) if indices else is_used
 
     def permutation_importance(self, X: TableLike, y: ArrayLike, n_permutations: int = 100) -> pd.Series:
         """The mean loss of AUC on these rows when a feature is shuffled, over the family."""
@@ -152,28 +100,36 @@ class SignatureClassifier(SignatureSettings, ClassifierMixin, BaseEstimator):
         seed = checks.search_seed(self.random_state)
         return self.family_.permutation_importance(table, outcome, n_permutations, seed)
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "signature_")
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        tags.classifier_tags.multi_class = self.search in ("auto", None) and not isinstance(
+            self, JurySettings
+        )
         return tags
 
-    def _table(self, X: TableLike, *, of_family: bool = False) -> Table:
-        check_is_fitted(self)
-        return checks.new_data(
-            self,
-            X,
-            self._clinical,
-            self.family_.scale().clinical if of_family else self._found.scale.clinical,
-        )
-
-    def _on_scale(self, X: TableLike, normalize: Normalize) -> ScaledTable:
-        table = self._table(X)
-        scale = self._found.scale
-        return scale.read(table, list(scale.profiles), normalize)
+    def _outcome(self, y: Any) -> Outcome:
+        given = column_or_1d(y, warn=True)
+        if pd.isna(given).any():
+            raise FewmarkError(
+                f"y contains NaN: {pd.isna(given).sum()} samples have no label; leave them out"
+            )
+        assert_all_finite(given, input_name="y")
+        check_classification_targets(given)
+        classes, codes = np.unique(given, return_inverse=True)
+        if len(classes) == 1:
+            raise FewmarkError(
+                f"Both cases and controls are needed, but y has only one class: {listed(classes)}"
+            )
+        if len(classes) > 2 and not self.__sklearn_tags__().classifier_tags.multi_class:
+            raise FewmarkError(
+                f"Only binary classification is supported by a jury and by other searches than auto. "
+                f"y has the classes {listed(classes)}"
+            )
+        self.classes_ = classes
+        if len(classes) > 2:
+            return Classes(codes, tuple(map(str, classes)))
+        _warn_if_reversed(classes)
+        return Binary.of(codes, (str(classes[0]), str(classes[1])))
 
 
 @documents(options_of("signature", "jury"))
@@ -197,3 +153,12 @@ class JuryClassifier(JurySettings, SignatureClassifier):
     >>> JuryClassifier().fit(X, [0, 0, 0, 1, 1, 1]).predict(X)
     array([0, 0, 0, 1, 1, 1])
     """
+
+
+def _warn_if_reversed(classes: NDArray[Any]) -> None:
+    with suppress(FewmarkError):
+        if encode_labels(classes).codes[0] == 1:
+            log.warning(
+                "As in scikit-learn, the later label ('%s') is the case. For '%s', pass y == '%s'.",
+                *classes[[1, 0, 0]],
+            )

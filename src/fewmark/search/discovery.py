@@ -1,6 +1,7 @@
 """Finding a signature from start to end: preselection, the search, the family, the jury and the link."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -17,20 +18,22 @@ from fewmark.cohort.units import detect_unit
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.estimate import Flags, Floats
 from fewmark.metrics.operating import too_few_to_set
-from fewmark.outcomes.protocols import Outcome
+from fewmark.outcomes.linking import Scored
+from fewmark.outcomes.protocols import Linked, Outcome, Thresholded
 from fewmark.search.association import adjusted_screening
 from fewmark.search.evidence import with_evidence
 from fewmark.search.family import Family
 from fewmark.search.inquiry import Found, Inquiry
 from fewmark.search.jury import Jury
 from fewmark.search.niches import choose_niches, only_the_card
-from fewmark.search.preselection import preselect
+from fewmark.search.preselection import Screening, preselect
 from fewmark.search.strategy import Strategy
 from fewmark.search.workers import Workers
-from fewmark.settings.signature import JurySettings, SignatureSettings
+from fewmark.settings.signature import TWO_CLASS_SETTINGS, JurySettings, SignatureSettings
 from fewmark.settings.targets import delivered_target
 from fewmark.signature import UNDECIDED, Signature
-from fewmark.signature.calibration import Calibration, unseen_scores
+from fewmark.signature.calibration import unseen_scores
+from fewmark.signature.population import POINTS
 from fewmark.signature.rule import DecisionRule
 
 log = logging.getLogger(__name__)
@@ -45,7 +48,7 @@ class Discovery:
     family: Family
     jury: Jury | None
     rule: DecisionRule  # on the score of the jury, or else the signature's own
-    calibration: Calibration
+    calibration: Callable[[Floats], Floats]  # from the score to the probability, or to what a link gives
     by_size: dict[int, Signature]
     preselection: pd.DataFrame
     n_evaluated: int
@@ -108,7 +111,10 @@ class Searcher:
         if settings.abundances is None:
             is_left_as_it_is = settings.normalize == "none" and detect_unit(table) != "other"
             settings = replace(settings, abundances=scale.is_abundance or is_left_as_it_is)
-        niches = choose_niches(table, settings, self.strategy)
+        outcome = design.outcome
+        if isinstance(outcome, Linked):
+            self.require_suited(outcome)
+        niches = [POINTS] if isinstance(outcome, Linked) else choose_niches(table, settings, self.strategy)
         if design.is_adjusted:
             niches = only_the_card(niches)
         annotations = annotations_of(settings.feature_annotations, table.features)
@@ -116,9 +122,9 @@ class Searcher:
         def inquiry_of(table: Table, design: Design[Outcome], seed: int) -> Inquiry:
             objective = design.outcome.objective(design.groups, settings)
             most = self.strategy.most_candidates(len(table))
-            screening = (
-                partial(adjusted_screening, design, settings) if design.is_adjusted else objective.screen
-            )
+            screening: Screening = objective.screen
+            if design.is_adjusted or len(design.outcome.views) > 1:
+                screening = partial(adjusted_screening, design, settings)
             candidates = preselect(
                 table, scale, screening, design.outcome.strata, settings, annotations, most, workers
             )
@@ -148,15 +154,26 @@ class Searcher:
             signature = found.ranked[0]
             if is_final:
                 signature = with_evidence(signature, inquiry, found.chosen)
-        family = Family.around([signature, *found.ranked[1:]], len(table), settings)
-        jury = self._seated(family, table, design)
-        scores = (jury or signature).score(table)
-        calibration = design.outcome.link(scores, unseen, design.n_subjects)
-        rule = DecisionRule(threshold=jury.majority) if jury else replace(signature, calibration=calibration)
-        rule = design.outcome.locked(rule, design.subjects, scores, unseen, settings)
-        if isinstance(rule, Signature):
-            rule = _finished(rule, scores, design.outcome)
-            family = Family([rule, *family[1:]])
+        rule: DecisionRule
+        calibration: Callable[[Floats], Floats]
+        jury = None
+        if isinstance(outcome, Linked):
+            scores = signature.score(table)
+            rule = outcome.linked(signature, scores, Scored.of(scores, unseen), design.n_subjects)
+            assert rule.link
+            calibration = rule.link
+            family = Family([rule])
+        else:
+            assert isinstance(outcome, Thresholded)
+            family = Family.around([signature, *found.ranked[1:]], len(table), settings)
+            jury = self._seated(family, table, design)
+            scores = (jury or signature).score(table)
+            calibration = curve = outcome.link(scores, unseen, design.n_subjects)
+            rule = DecisionRule(threshold=jury.majority) if jury else replace(signature, calibration=curve)
+            rule = outcome.locked(rule, design.subjects, scores, unseen, settings)
+            if isinstance(rule, Signature):
+                rule = _finished(rule, scores, outcome)
+                family = Family([rule, *family[1:]])
         if is_final:
             _log_what_was_done(found, rule, settings, annotations)
         return Discovery(
@@ -171,6 +188,19 @@ class Searcher:
             is_interrupted=found.is_interrupted,
         )
 
+    def require_suited(self, outcome: Linked) -> None:
+        """Refuse the settings that only two classes have a use for."""
+        plain = SignatureSettings()
+        idle = [name for name in TWO_CLASS_SETTINGS if getattr(self.settings, name) != getattr(plain, name)]
+        if self.settings.data_types not in (None, ("points",)):
+            idle.append("data_types")
+        if not self.strategy.makes_cards:
+            idle.append("search")
+        if self.jury:
+            idle.append("jury")
+        if idle:
+            raise FewmarkError(f"{listed(idle)} cannot be used for {outcome.words}, only for two classes")
+
     def _seated(self, family: Family, table: ScaledTable, design: Design[Outcome]) -> Jury | None:
         return Jury.from_family(family, self.jury, table, design.outcome) if self.jury else None
 
@@ -181,7 +211,7 @@ def _n_inner_folds(settings: SignatureSettings) -> int:
     return settings.calibration_folds
 
 
-def _finished(signature: Signature, scores: Floats, outcome: Outcome) -> Signature:
+def _finished(signature: Signature, scores: Floats, outcome: Thresholded) -> Signature:
     if signature.data_type == "points":
         signature = signature.between_whole_scores()
     if signature.target and signature.training:

@@ -1,8 +1,7 @@
 """Checking what the estimator is given, with scikit-learn's own messages where it has them."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any, NamedTuple, get_args
@@ -11,8 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import assert_all_finite, check_array, column_or_1d
+from sklearn.utils.validation import check_array, column_or_1d
 
 from fewmark.cohort.arrays import Columns, SampleOrder, taken_out
 from fewmark.cohort.clinical import Clinical, beside, clinical_features, clinical_table, columns_among
@@ -25,7 +23,7 @@ from fewmark.cohort.table import Holds, Table, TableLike, as_table, has_ids, mat
 from fewmark.cohort.units import empty_samples
 from fewmark.errors import FewmarkError, listed
 from fewmark.outcomes.binary import Binary
-from fewmark.outcomes.binary.labels import encode_labels
+from fewmark.outcomes.protocols import Linked, Outcome
 from fewmark.search.anneal import Anneal
 from fewmark.search.auto import Auto
 from fewmark.search.beam import Beam
@@ -62,7 +60,7 @@ def search_seed(random_state: object) -> int:
 class TrainingData(NamedTuple):
     table: Table
     holds: Holds
-    design: Design[Binary]
+    design: Design[Outcome]
     clinical: dict[str, Clinical]
     clinical_values: Table
 
@@ -71,12 +69,13 @@ def training_data(
     estimator: Any,
     X: TableLike,
     y: ArrayLike,
+    read_outcome: Callable[[Any], Outcome],
     groups: ArrayLike | None,
     adjust: Columns | None = None,
     matched: ArrayLike | None = None,
     clinical: Sequence[str] = (),
 ) -> TrainingData:
-    """Sets `classes_`, `n_features_in_` and `feature_names_in_`."""
+    """Sets `n_features_in_` and `feature_names_in_`."""
     if y is None:
         raise FewmarkError(f"{type(estimator).__name__} requires y to be passed, but the target y is None")
     all_names = getattr(X, "columns", ())
@@ -85,22 +84,11 @@ def training_data(
     if columns is not None and not isinstance(columns, pd.DataFrame):
         raise FewmarkError(f"clinical should name columns of the DataFrame X; got {clinical!r}")
     table = _checked_table(estimator, X)
-    given = column_or_1d(_aligned(y, X, table, "y"), warn=True)
-    if pd.isna(given).any():
-        raise FewmarkError(f"y contains NaN: {pd.isna(given).sum()} samples have no label; leave them out")
-    assert_all_finite(given, input_name="y")
-    check_classification_targets(given)
-    classes, labels = np.unique(given, return_inverse=True)
-    if len(classes) == 1:
-        raise FewmarkError(f"Both cases and controls are needed, but y has only one class: {listed(classes)}")
-    if len(classes) > 2:
-        raise FewmarkError(f"Only binary classification is supported. y has the classes {listed(classes)}")
-    _warn_if_reversed(classes)
+    outcome = read_outcome(_aligned(y, X, table, "y"))
     subjects = None if groups is None else _subjects(column_or_1d(_aligned(groups, X, table, "groups")))
-    for name, values in (("y", labels), ("groups", subjects)):
+    for name, values in (("y", outcome.target), ("groups", subjects)):
         if values is not None and len(values) != len(table):
             raise FewmarkError(f"X has {len(table)} samples, but {name} has {len(values)}")
-    estimator.classes_ = classes
     columns = pd.DataFrame(index=table.samples) if columns is None else columns
     estimator.n_features_in_ = table.shape[1] + columns.shape[1]
     vars(estimator).pop("feature_names_in_", None)
@@ -108,12 +96,15 @@ def training_data(
         estimator.feature_names_in_ = np.array(
             list(map(str, all_names if columns.shape[1] else table.features)), dtype=object
         )
-    outcome = Binary.of(labels, (str(classes[0]), str(classes[1])))
     design = design_of(outcome, subjects, copies_in(table, subjects))
     rows = SampleOrder(table, has_ids(X))
     if adjust is not None:
         design = design.adjusted(rows.frame(adjust, "adjust"))
     if matched is not None:
+        if isinstance(outcome, Linked):
+            raise FewmarkError(
+                f"matched cannot be used for {outcome.words}, only for two classes; try adjust"
+            )
         sets = rows.frame(matched, "matched")
         design = design.matched(subjects_of(sets, sets.columns[0]))
     features = clinical_features(columns, outcome.strata)
@@ -158,21 +149,14 @@ def new_data(
 
 
 def known_outcome(estimator: Any, X: TableLike, table: Table, y: ArrayLike) -> Binary:
+    if len(estimator.classes_) > 2:
+        raise FewmarkError("permutation_importance cannot be used for several classes, only for two")
     labels = column_or_1d(_aligned(y, X, table, "y"))
     if set(labels) != set(estimator.classes_):
         raise FewmarkError(
             f"y should hold both of {listed(estimator.classes_)}; got {listed(np.unique(labels))}"
         )
     return Binary.of(labels == estimator.classes_[1])
-
-
-def _warn_if_reversed(classes: NDArray[Any]) -> None:
-    with suppress(FewmarkError):
-        if encode_labels(classes).codes[0] == 1:
-            log.warning(
-                "As in scikit-learn, the later label ('%s') is the case. For '%s', pass y == '%s'.",
-                *classes[[1, 0, 0]],
-            )
 
 
 def _aligned(values: Any, X: TableLike, table: Table, name: str) -> Any:

@@ -27,16 +27,17 @@ def with_evidence(signature: Signature, inquiry: Inquiry, chosen: Mapping[str, f
     candidates = inquiry.candidates
     place_of = {name: place for place, name in enumerate(candidates.names)}
     places = np.array([place_of[name] for name in signature.coefficients])
-    directions = np.sign(list(signature.coefficients.values()))
     is_clinical = candidates.is_clinical[places]
     clinical = np.flatnonzero(candidates.is_clinical)
     shapes = Shapes.of(candidates.values[np.append(places, clinical)], inquiry.design, inquiry.settings)
-    directions = np.pad(directions, (0, len(clinical)))
-    alone = Association.of(shapes).p_values(directions)[: len(places)]
-    beside = Association.of(shapes, len(places) + np.arange(len(clinical))).p_values(directions)[
-        : len(places)
-    ]
-    p_values = np.where(is_clinical, alone, beside)
+    given = len(places) + np.arange(len(clinical))
+    by_view = []
+    for view, directions in zip(shapes.views, _directions(signature), strict=True):
+        directions = np.pad(directions, (0, len(clinical)))
+        alone = Association.of(view).p_values(directions)[: len(places)]
+        beside = Association.of(view, given).p_values(directions)[: len(places)]
+        by_view.append(np.where(is_clinical, alone, beside))
+    p_values = np.minimum(np.min(by_view, axis=0) * len(by_view), 1)
     # The clinical variables were named beforehand, so they are a family of tests of their own.
     rates = np.empty(len(places))
     rates[is_clinical] = false_discovery_rates(p_values[is_clinical], len(clinical))
@@ -59,6 +60,14 @@ def with_evidence(signature: Signature, inquiry: Inquiry, chosen: Mapping[str, f
         if not np.isnan(cost := candidates.costs[places[row]]):
             costs[name] = float(cost)
     return replace(signature, evidence=evidence, costs=costs)
+
+
+def _directions(signature: Signature) -> Floats:
+    """(views, features). A class's direction is against the other classes."""
+    if not signature.class_starts:
+        return np.sign([list(signature.coefficients.values())])
+    points = np.array([signature.class_points[name] for name in signature.coefficients]).T
+    return np.sign(points - points.mean(axis=0))
 
 
 def _rank_correlations(values: Floats, places: np.ndarray) -> Floats:

@@ -1,7 +1,7 @@
 """What one search is given, and what it gives back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from fewmark.cohort.design import Design
@@ -27,6 +27,7 @@ class Inquiry:
     seed: int
     workers: Workers
     is_aimed: bool | None = None  # an inner search aims if the final one did; that one decides for itself
+    known_shapes: Shapes | None = None
 
     @cached_property
     def limits(self) -> Limits:
@@ -34,7 +35,15 @@ class Inquiry:
 
     @cached_property
     def shapes(self) -> Shapes:
-        return Shapes.of(self.candidates.values, self.design, self.settings)
+        return self.known_shapes or Shapes.of(self.candidates.values, self.design, self.settings)
+
+    @cached_property
+    def views(self) -> list["Inquiry"]:
+        """One for each score of a card."""
+        return [
+            replace(self, design=view.design, objective=view.objective, known_shapes=view)
+            for view in self.shapes.views
+        ]
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ from fewmark.search.limits import affordable
 from fewmark.search.workers import Workers
 from fewmark.settings.signature import SignatureSettings
 
+Screening = Callable[[Floats], tuple[Floats, Floats, Floats]]
+
 _CELLS_PER_BLOCK = 2**18
 
 
@@ -64,7 +66,7 @@ class Candidates:
 def preselect(
     table: Table,
     scale: Scale,
-    screening: Callable[[Floats], tuple[Floats, Floats, Floats]],
+    screening: Screening,
     strata: Strata,
     settings: SignatureSettings,
     annotations: pd.DataFrame,

@@ -4,7 +4,7 @@ The rank itself suits a shift of the whole distribution. Its fourth power suits 
 only some cases, and the mirror image of that suits one that is lowered in some.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -51,6 +51,11 @@ class Shapes:
     def take_rows(self, rows: Flags) -> Self:
         curves = self.values if self.unadjusted is None else self.unadjusted
         return self._standardised(np.compress(rows, curves, axis=2), self.design.take(rows), self.settings)
+
+    @property
+    def views(self) -> list[Self]:
+        """The same curves, for each score of a card."""
+        return [replace(self, design=replace(self.design, outcome=one)) for one in self.design.outcome.views]
 
     @property
     def columns(self) -> Singles:

@@ -86,7 +86,7 @@ def declared_options() -> Iterator[tuple[str, str, Field[Any]]]:
 def _as_declared(value: Any, option: str, group: str, kind: Any) -> Any:
     """Read what a command line or a config file gives: `a,b` for a list, and `none` for nothing."""
     # Labels and column names may be the word "none", and may hold commas.
-    is_users_text = group == "inputs"
+    is_users_text = group == "inputs" and option != "horizon"
     means_nothing = isinstance(value, str) and value.lower() in ("none", "null")
     if means_nothing and is_optional(kind) and not is_users_text:
         return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from fewmark.settings.declare import setting
+from fewmark.settings.declare import Positive, setting
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +36,12 @@ class SampleArguments:
 class InputSettings:
     samples: Path | None = setting(None, "Table with one row per sample, holding the label.")
     label: str | None = setting(None, "Column that holds the label.")
+    value: str | None = setting(None, "Column that holds a number to predict, in place of a label.")
+    time: str | None = setting(None, "Column that holds the time to the event, or to the end of follow-up.")
+    event: str | None = setting(None, "Column that says whether the time ended in the event: yes or no.")
+    horizon: tuple[Positive, ...] = setting(
+        (), "Time by which to give the risk of the event. May be repeated. By default near the median event."
+    )
     positive: tuple[str, ...] = setting((), "Label value of the cases. May be repeated.")
     negative: tuple[str, ...] = setting((), "Label value of the controls. May be repeated.")
     unlabelled: tuple[str, ...] = setting((), "Label value that means 'not known'. May be repeated.")

@@ -28,6 +28,10 @@ Targets = Annotated[tuple[Annotated[float, Gt(0), Le(1)], ...], MinLen(1)]
 
 SEARCHES = ("auto", "genetic", "beam", "anneal")
 FEWEST_REPLICATES = 100
+TWO_CLASS_SETTINGS = (
+    *("languages", "specificity", "sensitivity", "fit_metric", "fr_penalty", "bias_penalty"),
+    *("overfit_penalty", "threshold_ci_n_bootstrap", "preselection", "max_features_per_class"),
+)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -79,14 +79,15 @@ def unseen_scores(
     if not n_folds or design.most_folds < 3:
         return None
     folds = design.folds(n_folds, seed)
-    unseen = np.zeros(len(folds))
     fits = []
     for fold in range(folds.max() + 1):
         is_training = folds != fold
         scores = score_all(is_training, fold)
         if scores is not None:
             fits.append(InnerFit(is_training, scores))
-            unseen[~is_training] = ScoreScale.of(scores[is_training])(scores[~is_training])
+    unseen = np.zeros(fits[0].scores.shape if fits else 0)
+    for is_training, scores in fits:
+        unseen[~is_training] = ScoreScale.of(scores[is_training])(scores[~is_training])
     return Unseen(unseen, len(fits) > int(folds.max()), fits) if unseen.any() else None
 
 

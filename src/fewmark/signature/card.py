@@ -1,5 +1,6 @@
 """A signature in words: what its card says. `card_text` lays that out."""
 
+from dataclasses import replace
 from math import ceil, floor
 
 import numpy as np
@@ -8,6 +9,7 @@ from fewmark.metrics.operating import too_few_to_set
 from fewmark.signature.calibration import Calibration
 from fewmark.signature.card_text import Card, Entry, Step
 from fewmark.signature.formula import times
+from fewmark.signature.links import ClassLink, HazardLink, Link
 from fewmark.signature.parts import SignatureParts
 from fewmark.signature.transforms import Cut, Points, Rank, exactly, in_decimals
 
@@ -28,7 +30,7 @@ def card_of(signature: SignatureParts) -> Card:
     if signature.language == "ratio":
         total = f"The score is numerator points / (denominator points + {exactly(signature.epsilon)})."
     calibration = signature.calibration
-    return Card(
+    card = Card(
         unit=_unit(signature),
         entries=tuple(_entry(signature, name) for name, _ in signature.heaviest_first()),
         total=total,
@@ -37,6 +39,24 @@ def card_of(signature: SignatureParts) -> Card:
         caveat=_caveat(calibration) if calibration else "",
         cost=_cost(signature),
     )
+    return _with_link(card, signature, signature.link) if signature.link else card
+
+
+def _with_link(card: Card, signature: SignatureParts, link: Link) -> Card:
+    lowest, highest = map(int, _attainable(signature))
+    if isinstance(link, HazardLink):
+        reach = max(2 * np.ptp(link.cuts or [0]), 12) + 0.5
+        lowest = max(lowest, ceil(link.center - 1.5 * reach))
+        highest = min(highest, floor(link.center + 1.5 * reach))
+    card = replace(
+        card, decision=link.instruction(), lookup=link.rows(_in_steps(lowest, highest)), caveat=link.caveat()
+    )
+    if not isinstance(link, ClassLink):
+        return card
+    total = (
+        "For every cut that a feature's value passes, each class adds the points in its column to its start."
+    )
+    return replace(card, total=total, starts=tuple(zip(link.classes, signature.class_starts, strict=True)))
 
 
 def _unit(signature: SignatureParts) -> str:
@@ -56,7 +76,8 @@ def _entry(signature: SignatureParts, name: str) -> Entry:
     if_blank = f"x = {profile.fill:.8g}" if profile else ""
     transform = signature.transform_of(name)
     if profile and isinstance(transform, Points):
-        if_blank = steps[int(np.searchsorted(transform.edges, profile.fill))].points
+        n_passed = int(np.searchsorted(transform.edges, profile.fill))
+        if_blank = f"passes {n_passed}" if signature.class_starts else steps[n_passed].points
     return Entry(
         feature=name,
         weight=signature.weight_of(name),
@@ -67,6 +88,7 @@ def _entry(signature: SignatureParts, name: str) -> Entry:
         limits=profile.limits if profile else None,
         evidence=signature.evidence.get(name),
         cost=signature.costs.get(name),
+        class_points=signature.class_points.get(name, ()),
     )
 
 
@@ -156,6 +178,10 @@ def _whole_scores(calibration: Calibration, lowest: int, highest: int) -> np.nda
     if highest - lowest > 24:
         lowest = max(lowest, floor(calibration.scale.center - reach))
         highest = min(highest, ceil(calibration.scale.center + reach))
+    return _in_steps(lowest, highest)
+
+
+def _in_steps(lowest: int, highest: int) -> np.ndarray:
     step = next((step for step in (1, 2, 3, 5, 10, 20) if (highest - lowest) / step <= 14), 50)
     return np.arange(ceil(lowest / step) * step, highest + 1, step, dtype=float)
 

@@ -35,6 +35,7 @@ class Entry:
     limits: tuple[float, float] | None  # a value beyond these gives no call
     evidence: Evidence | None
     cost: float | None
+    class_points: tuple[int, ...] = ()  # for every step that is passed
 
     @property
     def title(self) -> str:
@@ -59,6 +60,8 @@ class Card:
     caveat: str
     cost: str
     performance: str = ""  # of the rule, on samples that it was not trained on
+    lookup: tuple[tuple[str, ...], ...] = ()  # in place of the probabilities, for other outcomes
+    starts: tuple[tuple[str, int], ...] = ()  # of each of several classes
 
     def __str__(self) -> str:
         blocks = [_aligned(self.table()), self.instructions(), _aligned(self.risks()), self.notes()]
@@ -105,9 +108,23 @@ class Card:
             ["If blank", *(entry.if_blank for entry in entries)],
             ["No call outside", *(" to ".join(map(in_decimals, entry.limits or ())) for entry in entries)],
         ]
-        return list(zip(*(column for column in columns if any(column[1:])), strict=True))
+        rows: list[Sequence[str]] = list(zip(*(column for column in columns if any(column[1:])), strict=True))
+        if self.starts:
+            last = ["Start", "", *(str(start) for _, start in self.starts)]
+            rows.append([*last, *[""] * (len(rows[0]) - len(last))])
+        return rows
+
+    def _class_columns(self) -> list[list[str]]:
+        cuts = ["  ".join(step.condition for step in entry.steps[1:]) for entry in self.entries]
+        columns = [["Cuts", *cuts]]
+        for place, (name, _) in enumerate(self.starts):
+            points = [entry.class_points[place] for entry in self.entries]
+            columns.append([name, *(f"{one:+d}" if one else "0" for one in points)])
+        return columns
 
     def _step_columns(self) -> list[list[str]]:
+        if self.starts:
+            return self._class_columns()
         firsts = [entry.steps[0] for entry in self.entries]
         if not self.has_steps:
             return [["Points for a value x", *(step.points for step in firsts)]]
@@ -119,15 +136,15 @@ class Card:
 
     def instructions(self) -> list[str]:
         total = self.total
-        if self.has_steps:
+        if self.has_steps and not self.starts:
             total = f"Each feature gives the points of the last step that its value passes. {total}"
         return [line for line in (total, self.decision, self.performance) if line]
 
     def risks(self) -> list[Sequence[str]]:
         if not self.probabilities:
-            return []
+            return list(self.lookup)
         scores = [f"{score:g}" for score, _ in self.probabilities]
-        return [["Score", *scores], ["Risk", *(_percent(chance) for _, chance in self.probabilities)]]
+        return [["Score", *scores], ["Risk", *(percent(chance) for _, chance in self.probabilities)]]
 
     def notes(self) -> list[str]:
         return [line for line in (self.caveat, self.cost, *self.evidence_key) if line]
@@ -143,7 +160,7 @@ class Card:
         return ["", f"{heading}:", *(" ".join(line.splitlines()) for line in lines[: n_lines - 2])]
 
 
-def _percent(chance: float) -> str:
+def percent(chance: float) -> str:
     if chance < 0.005:
         return "<1%"
     return ">99%" if chance >= 0.995 else f"{chance:.0%}"

@@ -26,6 +26,9 @@ class Formula:
     data_type: DataType = "raw"
     epsilon: float = 1e-5
     transforms: Mapping[str, Transform] = field(default_factory=dict)
+    # With several classes, each has a score: its start, and its points for every cut that is passed.
+    class_points: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    class_starts: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         for name, allowed in (("language", get_args(Language)), ("data_type", get_args(DataType))):
@@ -48,6 +51,13 @@ class Formula:
                 f"{self.data_type} must be learned first, and is missing for {listed(unlearned)}"
             )
 
+        if self.class_starts or self.class_points:
+            lengths = {len(self.class_points.get(name, ())) for name in self.coefficients}
+            if lengths != {len(self.class_starts)} or self.data_type != "points":
+                raise FewmarkError(
+                    "A card for classes needs cuts for each feature, and points for each class"
+                )
+
     def __len__(self) -> int:
         return len(self.coefficients)
 
@@ -60,7 +70,7 @@ class Formula:
         """Its coefficient or, on a points card, the points of its highest range."""
         transform = self.transform_of(feature)
         most = transform.points[-1] if isinstance(transform, Points) else 1
-        return int(self.coefficients[feature]) * most
+        return max(self.class_points.get(feature, [int(self.coefficients[feature])]), key=abs) * most
 
     @property
     def weights(self) -> dict[str, int]:
@@ -85,7 +95,8 @@ class Formula:
         """The score on one line. It is either no valid code, or code that gives the score."""
         terms = [(coefficient, self._term(name)) for name, coefficient in self.heaviest_first()]
         if self.data_type == "points":
-            return " + ".join(term for _, term in terms)
+            starts = [f"[start: {' / '.join(map(str, self.class_starts))}]"] if self.class_starts else []
+            return " + ".join([*starts, *(term for _, term in terms)])
         if self.language == "ratio":
             above = " + ".join(term for coefficient, term in terms if coefficient > 0) or "0"
             below = [term for coefficient, term in terms if coefficient < 0]
@@ -100,6 +111,11 @@ class Formula:
         if isinstance(transform, Points):
             as_percent = self.has_percent_cuts(feature)
             unit = "%" if as_percent else ""
+            if by_class := self.class_points.get(feature):
+                cuts = ", ".join(
+                    f"{in_decimals(edge, as_percent=as_percent)}{unit}" for edge in transform.edges
+                )
+                return f"[{name} > each of {cuts}: {' / '.join(f'{points:+d}' for points in by_class)}]"
             steps = [
                 f"> {in_decimals(edge, as_percent=as_percent)}{unit}: {coefficient * points:+d}"
                 for edge, points in zip(transform.edges, transform.points, strict=True)

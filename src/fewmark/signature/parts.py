@@ -8,6 +8,7 @@ from fewmark.errors import FewmarkError, listed
 from fewmark.signature.calibration import Calibration
 from fewmark.signature.evidence import Evidence
 from fewmark.signature.formula import Formula
+from fewmark.signature.links import ClassLink, Link
 from fewmark.signature.rule import DecisionRule, TrainingFit
 
 
@@ -15,6 +16,7 @@ from fewmark.signature.rule import DecisionRule, TrainingFit
 class SignatureParts(DecisionRule, Formula):
     scale: Scale = field(default_factory=Scale)
     calibration: Calibration | None = None
+    link: Link | None = None  # in place of a threshold and a calibration, for other outcomes than two classes
     training: TrainingFit | None = None
     evidence: Mapping[str, Evidence] = field(default_factory=dict)
     costs: Mapping[str, float] = field(default_factory=dict)
@@ -23,6 +25,9 @@ class SignatureParts(DecisionRule, Formula):
         super().__post_init__()
         if self.scale.profiles and (unknown := self.coefficients.keys() - self.scale.profiles.keys()):
             raise FewmarkError(f"The training profile is missing for {listed(sorted(unknown))}")
+        n_classes = len(self.link.classes) if isinstance(self.link, ClassLink) else 0
+        if self.link and (self.data_type != "points" or n_classes != len(self.class_starts)):
+            raise FewmarkError("The link does not fit the card's points")
         if self.interval and (
             self.threshold is None or not self.interval[0] <= self.threshold <= self.interval[1]
         ):

@@ -1,6 +1,8 @@
 """What format 2 of signature.json may hold."""
 
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat, NonNegativeInt, StrictInt
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, StrictInt
 
 from fewmark.cohort.clinical import Clinical
 from fewmark.cohort.profile import Profile
@@ -9,6 +11,7 @@ from fewmark.settings.signature import DataType, Language, Missing
 from fewmark.settings.targets import Target
 from fewmark.signature.calibration import Calibration
 from fewmark.signature.evidence import Evidence
+from fewmark.signature.links import Link
 from fewmark.signature.rule import Lock, TrainingFit
 from fewmark.signature.transforms import Cut, Points, Rank, ZScore
 
@@ -21,6 +24,7 @@ class StoredFeature(_Finite):
     name: str
     coefficient: StrictInt
     transform: Points | ZScore | Rank | Cut | None
+    class_points: tuple[StrictInt, ...] | None = None
     clinical: Clinical | None = None
     evidence: Evidence | None = None
     cost: NonNegativeFloat | None = None
@@ -45,5 +49,7 @@ class StoredSignature(_Finite):
     low_total: float | None
     landmarks: dict[str, Profile]
     calibration: Calibration | None
+    link: Annotated[Link, Field(discriminator="kind")] | None = None
+    class_starts: tuple[StrictInt, ...] = ()
     training: TrainingFit | None
     features: list[StoredFeature]

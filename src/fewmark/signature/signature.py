@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from fewmark._files import Place, json_by_line, read_json, write_atomically
@@ -15,7 +16,7 @@ from fewmark.signature import card, file
 from fewmark.signature.card_text import Card
 from fewmark.signature.languages import combine, split_score
 from fewmark.signature.parts import SignatureParts
-from fewmark.signature.rule import UNDECIDED
+from fewmark.signature.rule import CALL_WORDS, UNDECIDED
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -52,6 +53,10 @@ class Signature(SignatureParts):
         What the values of the training table were.
     calibration : Calibration, optional
         The curve from score to probability.
+    link : ValueLink, HazardLink or ClassLink, optional
+        For a number, survival or several classes: what leads from the score to the prediction.
+    class_points, class_starts : dict of str to tuple of int, tuple of int
+        For several classes: each one's points for every cut that a feature passes, and its start.
     training : TrainingFit, optional
         How it did on its training rows.
     evidence : dict of str to Evidence
@@ -96,11 +101,12 @@ class Signature(SignatureParts):
         return np.column_stack([self.transform_of(name)(column) for name, column in pairs])
 
     def score(self, X: TableLike, *, normalize: Normalize = "auto") -> Floats:
-        """One score for each row."""
+        """One score for each row or, with several classes, one for each class: (samples, classes)."""
         return self._combined(self.transformed(X, normalize=normalize))
 
     def probability(self, X: TableLike, *, normalize: Normalize = "auto") -> Floats:
         """Each row's probability of being a case, at the prevalence of the training rows."""
+        self._require_two_classes("probability")
         if self.calibration is None:
             raise FewmarkError("This signature has no calibration, so it gives no probabilities")
         return self.calibration(self.score(X, normalize=normalize))
@@ -110,16 +116,44 @@ class Signature(SignatureParts):
 
         That is a score inside the threshold's interval, a value far outside its training range, or no value.
         """
+        self._require_two_classes("call")
         table = self.scale.read(X, list(self.coefficients), normalize)
         calls = self.calls_of(self.score(table)).three_way()
         calls[self.scale.doubts(table) != ""] = UNDECIDED
         return calls
+
+    def predict(self, X: TableLike, *, normalize: Normalize = "auto") -> pd.DataFrame:
+        """Each row's score and what follows from it, as `fewmark predict` writes them.
+
+        A row with a value far outside its training range, or with none, keeps only its score. A column
+        `flag` then says why.
+        """
+        table = self.scale.read(X, list(self.coefficients), normalize)
+        scores = self.score(table)
+        doubts = self.scale.doubts(table)
+        if self.link:
+            columns = self.link.columns(scores)
+        else:
+            probabilities = self.calibration(scores) if self.calibration else np.full(len(scores), np.nan)
+            calls = np.array(CALL_WORDS, dtype=object)[self.calls_of(scores).three_way()]
+            columns = {"score": scores, "probability": probabilities, "call": calls}
+        for name, column in columns.items():
+            if not name.startswith("score"):
+                withheld = CALL_WORDS[UNDECIDED] if column.dtype == object else np.nan
+                columns[name] = np.where(doubts != "", withheld, column)
+        if (doubts != "").any():
+            columns["flag"] = doubts
+        return pd.DataFrame(columns, index=table.samples.rename("sample_id"))
 
     def contributions(self, X: TableLike, background: TableLike) -> tuple[Floats, float]:
         """Each feature's part (samples, k) of each score, and the base value that the parts are added to.
 
         The base value is the score of the mean transformed sample of `background`.
         """
+        if self.class_starts:
+            raise FewmarkError(
+                "contributions is not defined for several classes; the card has each class's points"
+            )
         reference = self.transformed(background).mean(axis=0)
         parts = split_score(
             self.transformed(X), reference, self.coefficients.values(), self.language, self.epsilon
@@ -149,5 +183,14 @@ class Signature(SignatureParts):
         """Read and validate a signature.json. Nothing in the file is run."""
         return read_json(path, cls.from_dict, file.LARGEST_FILE_BYTES)
 
+    def _require_two_classes(self, method: str) -> None:
+        if self.link:
+            raise FewmarkError(f"{method} is for a signature of two classes; for this one, use predict")
+
     def _combined(self, transformed: Floats) -> Floats:
+        if self.class_starts:
+            return (
+                transformed @ np.array([self.class_points[name] for name in self.coefficients])
+                + self.class_starts
+            )
         return combine(transformed, self.coefficients.values(), self.language, self.epsilon)

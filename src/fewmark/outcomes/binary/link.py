@@ -5,11 +5,10 @@ import numpy as np
 from fewmark.errors import FewmarkError
 from fewmark.metrics.estimate import Flags, Floats
 from fewmark.metrics.logistic import fit_logistic
+from fewmark.outcomes.linking import SLOPE_PRECISION, cautious_slope
 from fewmark.signature.calibration import Calibration, ScoreScale, Unseen, soft_logistic
 
-FLATTEST_SLOPE = 0.05
-UNVALIDATED_SLOPE = 1.0
-_PRIOR_PRECISION = np.array([1e-9, 3.0**-2])  # weak: it only keeps the slope finite
+_PRIOR_PRECISION = np.array([1e-9, SLOPE_PRECISION])
 
 
 def calibrate(training_scores: Floats, is_case: Flags, unseen: Unseen | None, n_subjects: int) -> Calibration:
@@ -19,9 +18,7 @@ def calibrate(training_scores: Floats, is_case: Flags, unseen: Unseen | None, n_
     scale = ScoreScale.of(training_scores)
     positions = unseen.scores if unseen else scale(training_scores)
     is_validated = unseen is not None and unseen.is_complete
-    slope = max(_slope(positions, is_case, n_subjects), FLATTEST_SLOPE)
-    if not is_validated:
-        slope = min(slope, UNVALIDATED_SLOPE)
+    slope = cautious_slope(*_slope(positions, is_case, n_subjects), is_validated)
 
     def excess_risk(intercept: float) -> float:
         return float(soft_logistic(intercept + slope * positions).mean() - is_case.mean())
@@ -31,13 +28,11 @@ def calibrate(training_scores: Floats, is_case: Flags, unseen: Unseen | None, n_
     return Calibration(scale, intercept, slope, is_validated, prevalence=float(is_case.mean()))
 
 
-def _slope(positions: Floats, is_case: Flags, n_subjects: int) -> float:
-    """That of a logistic regression, shrunk as far as chance explains it."""
+def _slope(positions: Floats, is_case: Flags, n_subjects: int) -> tuple[float, float]:
+    """That of a logistic regression, and its variance where the score tells nothing."""
     centred = positions - positions.mean()
     fit = fit_logistic(np.column_stack([np.ones(len(centred)), centred]), is_case, penalty=_PRIOR_PRECISION)
     if fit is None:
         raise FewmarkError("The curve from score to probability could not be fitted")
-    slope = float(fit.coefficients[1])
-    # The variance where the score tells nothing; it doubles, as each row both trains and is judged.
-    variance = 2 / (centred @ centred / 4 + _PRIOR_PRECISION[1]) * len(centred) / n_subjects
-    return slope * float(max(1 - variance / max(slope**2, 1e-12), 0))
+    variance = len(centred) / n_subjects / (centred @ centred / 4 + SLOPE_PRECISION)
+    return float(fit.coefficients[1]), float(variance)

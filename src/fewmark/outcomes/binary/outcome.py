@@ -38,6 +38,10 @@ class Binary:
     def strata(self) -> Strata:
         return Strata(self.target, ("control", "case"))
 
+    @property
+    def views(self) -> list[Self]:
+        return [self]
+
     def take(self, rows: Positions | Flags) -> Self:
         return replace(self, is_case=self.is_case[rows], healthy=self.healthy[rows])
 

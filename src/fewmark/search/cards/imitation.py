@@ -20,14 +20,14 @@ class Imitation:
         self.limits = limits
         self.bins_of = bins_of
         self.teacher = teacher
-        self.features = _pool(teacher, is_admitted, limits)
+        self.features = pool_of(teacher.importances(), is_admitted, limits)
         self.parts = teacher.parts(self.features)
         self.scores = teacher.scores()
         self.weights = teacher.shapes.weights
 
     def path(self) -> list[Pick]:
         return best_path(
-            lambda: _LeastSquares(self.parts, self.scores, self.weights), self.features, self.limits
+            lambda: LeastSquares(self.parts, self.scores, self.weights), self.features, self.limits
         )
 
     def card(self, panel: Pick) -> list[CardLine]:
@@ -39,35 +39,41 @@ class Imitation:
         return draft(lesson, [self.bins_of(feature) for feature in features], self.limits.min_size)
 
 
-def _pool(teacher: Teacher, is_admitted: Flags, limits: Limits) -> Positions:
-    priority = np.where(is_admitted, teacher.importances() / np.sqrt(prices(limits.costs, limits)), -1.0)
+def pool_of(importances: Floats, is_admitted: Flags, limits: Limits) -> Positions:
+    priority = np.where(is_admitted, importances / np.sqrt(prices(limits.costs, limits)), -1.0)
     priority[: limits.n_required] = np.inf
     size = min(pool_size(limits.max_size), is_admitted.sum())
     return np.argsort(-priority, kind="stable")[:size]
 
 
-class _LeastSquares:
-    """Each added feature is swept out of the others."""
+class LeastSquares:
+    """Each added feature is swept out of the others.
 
-    def __init__(self, parts: Floats, scores: Floats, weights: Floats) -> None:
+    For several scores (rows, scores), `own` has the multiples (features, scores) that each is drawn to.
+    """
+
+    def __init__(self, parts: Floats, scores: Floats, weights: Floats, own: Floats | None = None) -> None:
         products = (parts * weights) @ parts.T
         pulls = FAITHFULNESS * np.diag(products) + 1e-12
+        own = np.ones(len(parts)) if own is None else own
         self.gram = products + np.diag(pulls)
-        self.covariances = parts @ (weights * scores) + pulls
-        self.variance = scores**2 @ weights + pulls.sum()
+        self.covariances = parts @ (weights * scores.T).T + (pulls * own.T).T
+        self.variance = np.sum(weights @ scores**2) + np.sum(pulls @ own**2)
         self.gram_left = self.gram.copy()
         self.covariances_left = self.covariances.copy()
         self.members: list[int] = []
 
     def gains(self) -> Floats:
-        return self.covariances_left * np.abs(self.covariances_left) / (np.diag(self.gram_left) + 1e-18)
+        left = self.covariances_left
+        explained = left * np.abs(left) if left.ndim == 1 else np.square(left).sum(axis=1)
+        return explained / (np.diag(self.gram_left) + 1e-18)
 
     def add(self, member: int) -> Pick:
         pivot = self.gram_left[member] / self.gram_left[member, member]
-        self.covariances_left -= pivot * self.covariances_left[member]
+        self.covariances_left -= np.multiply.outer(pivot, self.covariances_left[member])
         self.gram_left -= np.outer(pivot, self.gram_left[member])
         self.members.append(member)
         members = np.array(self.members)
         multiples = np.linalg.solve(self.gram[np.ix_(members, members)], self.covariances[members])
-        fidelity = np.sqrt(multiples @ self.covariances[members] / self.variance)
+        fidelity = np.sqrt(np.vdot(multiples, self.covariances[members]) / self.variance)
         return Pick(members, multiples.astype(float), float(fidelity))

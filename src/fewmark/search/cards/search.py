@@ -1,12 +1,10 @@
 """The search for a points card, from start to end."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from fewmark.cohort.splits import draw_replicates
 from fewmark.errors import FewmarkError
 from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.search.admission import admitted
@@ -15,15 +13,12 @@ from fewmark.search.cards.aimed import Aimed, can_aim
 from fewmark.search.cards.assessor import Assessed, Assessor
 from fewmark.search.cards.imitation import Imitation
 from fewmark.search.cards.ranges import Bins, bins_of
-from fewmark.search.cards.teacher import Teacher
+from fewmark.search.cards.resampling import on_resamples, shares_chosen
+from fewmark.search.cards.teacher import Teacher, appeal_of
 from fewmark.search.inquiry import Found, Inquiry
 from fewmark.search.limits import Limits
 from fewmark.search.sizes import best_size, offers, shown_sizes
 from fewmark.search.workers import Workers
-
-N_RESAMPLES = 25
-_RESAMPLED_SHARE = 0.632  # the share of the subjects that a bootstrap would hold
-_RUNS_PER_RESAMPLE = 10
 
 
 @dataclass(frozen=True)
@@ -64,14 +59,12 @@ class CardSearch:
             if id(card) in of_path
         }
         by_size[len(signatures[0])] = signatures[0]
-        names = self.inquiry.candidates.names
-        uses = Counter(names[line.feature] for card in resampled for line in card.lines)
         return Found(
             ranked=signatures,
             by_size=dict(sorted(by_size.items())),
             n_evaluated=len(rivals),
             n_terms_evaluated=sum(len(card.lines) for card in rivals),
-            chosen={name: count / len(resampled) for name, count in uses.items()} if resampled else None,
+            chosen=shares_chosen(self.inquiry, [[line.feature for line in card.lines] for card in resampled]),
             is_aimed=path.is_aimed,
         )
 
@@ -80,10 +73,7 @@ class CardSearch:
         limits = inquiry.limits
         if is_admitted.sum() < limits.min_size:
             return None
-        appeal = (inquiry.candidates.priors + 1e-9) * is_offered
-        # Beforehand, the clinical variables are expected to tell as much as all the other features together.
-        is_clinical = inquiry.candidates.is_clinical
-        appeal[is_clinical] *= max(np.sum(~is_clinical) / max(is_clinical.sum(), 1), 1)
+        appeal = appeal_of(inquiry.candidates, is_offered)
         teacher = Teacher.learn(inquiry.shapes, appeal, draw_seeds(self.rng, self.n_runs), inquiry.workers)
         n_admitted = int(is_admitted.sum())
         is_aimed = inquiry.is_aimed
@@ -123,32 +113,16 @@ class CardSearch:
     def _resampled(self, path: CardPath) -> list[Assessed]:
         """Cards of the chosen size from subsamples of the subjects. Any offered feature may enter them."""
         inquiry = self.inquiry
-        design = inquiry.design
-        if design.most_folds < 3:
-            return []
         limits = inquiry.limits._replace(max_size=len(path.chosen.lines))
-        draws, _ = draw_replicates(
-            design.outcome.strata, design.groups, N_RESAMPLES, _RESAMPLED_SHARE, inquiry.seed
-        )
-        seeds = draw_seeds(self.rng, N_RESAMPLES * _RUNS_PER_RESAMPLE).reshape(N_RESAMPLES, -1)
-        cards: dict[int, Assessed] = {}
 
-        def resample(part: slice) -> None:
-            for number in range(part.start, part.stop):
-                rows = draws[:, number] > 0
-                shapes = inquiry.shapes.take_rows(rows)
-                try:
-                    teacher = Teacher.learn(shapes, path.appeal, seeds[number], one_thread)
-                except FewmarkError:  # the adjustment explains the outcome in these rows
-                    continue
-                is_open = (path.appeal > 0) & shapes.ranks.any(axis=1)
-                if is_open.sum() < limits.min_size or not is_open[: limits.n_required].all():
-                    continue
-                pupil = self._pupil(teacher, is_open, limits, rows, path.is_aimed)
-                lines = pupil.card(pupil.path()[-1])
-                if len(lines) >= limits.min_size:
-                    cards[number] = self.assessor.assess(lines)
+        def search(rows: Flags, seeds: np.ndarray, workers: Workers) -> Assessed | None:
+            shapes = inquiry.shapes.take_rows(rows)
+            teacher = Teacher.learn(shapes, path.appeal, seeds, workers)
+            is_open = (path.appeal > 0) & shapes.ranks.any(axis=1)
+            if is_open.sum() < limits.min_size or not is_open[: limits.n_required].all():
+                return None
+            pupil = self._pupil(teacher, is_open, limits, rows, path.is_aimed)
+            lines = pupil.card(pupil.path()[-1])
+            return self.assessor.assess(lines) if len(lines) >= limits.min_size else None
 
-        with Workers(1) as one_thread:
-            inquiry.workers.spread(resample, N_RESAMPLES, 1)
-        return [cards[number] for number in sorted(cards)]
+        return on_resamples(inquiry, self.rng, search)

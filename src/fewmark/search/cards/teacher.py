@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
-from fewmark.metrics.estimate import Floats, Positions
+from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.search.boosting import boost
+from fewmark.search.preselection import Candidates
 from fewmark.search.shapes import N_SHAPES, SHAPE_PRIORS, Shapes
 from fewmark.search.workers import Workers
 
@@ -47,6 +48,14 @@ class Teacher:
         """About the spread of each feature's part, as a feature's shapes have correlations near 0.7."""
         total = self.coefficients.sum(axis=1)
         return np.sqrt(0.7 * total**2 + 0.3 * np.square(self.coefficients).sum(axis=1))
+
+
+def appeal_of(candidates: Candidates, is_offered: Flags) -> Floats:
+    """Beforehand, the clinical variables are expected to tell as much as all the other features together."""
+    appeal = (candidates.priors + 1e-9) * is_offered
+    is_clinical = candidates.is_clinical
+    appeal[is_clinical] *= max(np.sum(~is_clinical) / max(is_clinical.sum(), 1), 1)
+    return appeal
 
 
 def _scores(coefficients: Floats, shapes: Shapes) -> Floats:

@@ -1,0 +1,92 @@
+"""`Survival`: how long each row was followed, and whether that ended in the event."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewmark.cohort.splits import Strata, halves
+from fewmark.errors import FewmarkError
+from fewmark.metrics.concordance import concordance
+from fewmark.metrics.estimate import Flags, Floats, Positions
+from fewmark.metrics.hazards import RiskSets
+from fewmark.outcomes.linking import Scored
+from fewmark.outcomes.protocols import Objective
+from fewmark.outcomes.survival.link import hazard_link
+from fewmark.settings.signature import SignatureSettings
+from fewmark.signature import Signature
+
+_FEWEST_CENSORED = 10  # with fewer, the splits balance early and late times instead
+
+
+@dataclass(frozen=True)
+class Survival:
+    time: Floats
+    event: Flags
+    horizons: tuple[float, ...]
+    words: ClassVar[str] = "survival"
+    criterion: ClassVar[str] = "c_index"
+
+    @classmethod
+    def checked(cls, time: Floats, event: Flags, horizons: Sequence[float] = ()) -> Self:
+        """Of rows to train on. Without horizons it takes a round time by which half of the events came."""
+        if not event.any():
+            raise FewmarkError("No sample has the event, so nothing can be learned")
+        if concordance(time, event, time) is None:
+            raise FewmarkError(
+                "No sample was followed for longer than an event took, so nothing can be learned"
+            )
+        first = time[event].min()
+        for horizon in horizons:
+            if not first <= horizon < time.max():
+                raise FewmarkError(
+                    f"The horizon {horizon:g} should be from the first event, at {first:g}, to under the "
+                    f"longest follow-up, {time.max():g}. It is in the unit of the times"
+                )
+        return cls(time, event, tuple(sorted(set(horizons))) or (_round_horizon(time, event),))
+
+    @property
+    def target(self) -> NDArray[Any]:
+        """As scikit-survival has it."""
+        target = np.empty(len(self.time), dtype=[("event", bool), ("time", float)])
+        target["event"] = self.event
+        target["time"] = self.time
+        return target
+
+    @cached_property
+    def followed(self) -> RiskSets:
+        return RiskSets(self.time, self.event)
+
+    @cached_property
+    def strata(self) -> Strata:
+        if np.sum(~self.event) < min(_FEWEST_CENSORED, len(self.time) / 4):
+            return halves(self.time, ("early", "late"))
+        return Strata(self.event.astype(np.int8), ("censored", "event"))
+
+    @property
+    def views(self) -> list[Self]:
+        return [self]
+
+    def take(self, rows: Positions | Flags) -> Self:
+        return replace(self, time=self.time[rows], event=self.event[rows])
+
+    def objective(self, subjects: Positions | None, settings: SignatureSettings) -> Objective:
+        from fewmark.outcomes.graded import GradedObjective
+
+        return GradedObjective(self.followed.deviance_residuals())
+
+    def linked(self, card: Signature, training_scores: Floats, scored: Scored, n_subjects: int) -> Signature:
+        return replace(card, link=hazard_link(scored, self.followed, self.horizons, n_subjects))
+
+    def metric(self, scores: Floats, name: str | None = None, folds: Positions | None = None) -> float | None:
+        return concordance(self.time, self.event, np.reshape(scores, (len(scores), -1))[:, 0], folds)
+
+
+def _round_horizon(time: Floats, event: Flags) -> float:
+    middle = float(np.median(time[event & (time < time.max())])) if time[event].min() < time.max() else 0
+    first = float(time[event].min())
+    options = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
+    return next((one for one in options if first <= one < time.max()), first)

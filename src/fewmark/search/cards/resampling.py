@@ -1,0 +1,51 @@
+"""Searching again on subsamples of the subjects, to see how firmly the data fix a card."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from fewmark.cohort.splits import draw_replicates
+from fewmark.errors import FewmarkError
+from fewmark.metrics.estimate import Flags
+from fewmark.search.boosting import draw_seeds
+from fewmark.search.inquiry import Inquiry
+from fewmark.search.workers import Workers
+
+N_RESAMPLES = 25
+_RESAMPLED_SHARE = 0.632  # the share of the subjects that a bootstrap would hold
+_RUNS_PER_RESAMPLE = 10
+
+Result = TypeVar("Result")
+
+
+def on_resamples(
+    inquiry: Inquiry, rng: np.random.Generator, search: Callable[[Flags, np.ndarray, Workers], Result | None]
+) -> list[Result]:
+    """What `search(rows, seeds, workers)` finds, wherever it finds something."""
+    design = inquiry.design
+    if design.most_folds < 3:
+        return []
+    draws, _ = draw_replicates(
+        design.outcome.strata, design.groups, N_RESAMPLES, _RESAMPLED_SHARE, inquiry.seed
+    )
+    seeds = draw_seeds(rng, N_RESAMPLES * _RUNS_PER_RESAMPLE).reshape(N_RESAMPLES, -1)
+    found: dict[int, Result | None] = {}
+
+    def resample(part: slice) -> None:
+        for number in range(part.start, part.stop):
+            try:
+                found[number] = search(draws[:, number] > 0, seeds[number], one_thread)
+            except FewmarkError:  # the adjustment explains the outcome in these rows
+                continue
+
+    with Workers(1) as one_thread:
+        inquiry.workers.spread(resample, N_RESAMPLES, 1)
+    return [result for _, result in sorted(found.items()) if result is not None]
+
+
+def shares_chosen(inquiry: Inquiry, panels: Sequence[Iterable[int]]) -> dict[str, float] | None:
+    """The share of the panels that hold each feature."""
+    uses = Counter(inquiry.candidates.names[feature] for panel in panels for feature in panel)
+    return {name: count / len(panels) for name, count in uses.items()} if panels else None
