@@ -6,6 +6,7 @@ from .api.export import export as export
 from .api.fit import fit as fit
 from .api.predict import predict as predict
 from .api.results import Evaluation as Evaluation
+from .api.results import OutcomeEvaluation as OutcomeEvaluation
 from .api.results import Scoreboard as Scoreboard
 from .api.run import run as run
 from .api.storage import load_results as load_results

@@ -11,6 +11,7 @@ from fewmark._files import Place, write_atomically
 from fewmark.api.folder import RESULT_FILES, Folder, table_text
 from fewmark.api.results import Results
 from fewmark.api.run import run
+from fewmark.settings.inputs import OutcomeKind
 
 log = logging.getLogger(__name__)
 
@@ -43,18 +44,46 @@ def simulated_microbiome(
     return pd.DataFrame(counts, ids, taxa), pd.DataFrame(samples, ids)
 
 
-def demo(out: Place, *, overwrite: bool = False, **options: Any) -> Results:
+def simulated_outcome(counts: pd.DataFrame, outcome: OutcomeKind, seed: int = 0) -> pd.DataFrame:
+    """Columns for another outcome than two classes, which follows only the `PLANTED` taxa."""
+    rng = np.random.default_rng(seed)
+    shares = counts[list(PLANTED)].div(counts.sum(axis=1), axis=0)
+    effects = (shares.rank(pct=True) - 0.5) * pd.Series(PLANTED)
+    total = effects.sum(axis=1)
+    if outcome == "number":
+        return pd.DataFrame({"value": np.exp(3.5 + 0.3 * total + rng.normal(0, 0.2, len(total))).round(1)})
+    if outcome == "survival":
+        time = 36 * np.exp(-total) * rng.exponential(size=len(total))
+        followed = rng.uniform(12, 96, len(total))
+        return pd.DataFrame(
+            {"time": np.minimum(time, followed).round(1), "event": (time <= followed).astype(int)}
+        )
+    logits = 7 * (effects.to_numpy()[:, :3] - effects.to_numpy()[:, 3:]) + rng.gumbel(size=(len(total), 3))
+    return pd.DataFrame(
+        {"label": np.array(["type A", "type B", "type C"])[logits.argmax(axis=1)]}, counts.index
+    )
+
+
+def demo(
+    out: Place, *, outcome: OutcomeKind = "two-class", overwrite: bool = False, **options: Any
+) -> Results:
     """Write the simulated files into `out`, and run on them. An earlier demo there is replaced."""
     folder = Path(out)
     overwrite = overwrite or _holds_a_demo(folder)
     Folder(folder, overwrite=overwrite).check((*RESULT_FILES, COUNTS, SAMPLES))
     folder.mkdir(parents=True, exist_ok=True)
-    for name, table in zip((COUNTS, SAMPLES), simulated_microbiome(), strict=True):
+    counts, samples = simulated_microbiome()
+    if outcome != "two-class":
+        columns = simulated_outcome(counts, outcome)
+        samples = columns.join(samples["sex"])
+        options |= {name: name for name in columns}
+    for name, table in ((COUNTS, counts), (SAMPLES, samples)):
         write_atomically(folder / name, table_text(table.reset_index()))
     raised, lowered = ([name for name in PLANTED if PLANTED[name] == sign] for sign in (1, -1))
-    log.info(
-        "These data are simulated. Raised in cases: %s. Lowered: %s.", ", ".join(raised), ", ".join(lowered)
-    )
+    planted = f"Raised in cases: {', '.join(raised)}. Lowered: {', '.join(lowered)}"
+    if outcome != "two-class":
+        planted = f"The outcome follows {', '.join(PLANTED)}"
+    log.info("These data are simulated. %s.", planted)
     return run(
         folder / COUNTS, folder, overwrite=overwrite, samples=folder / SAMPLES, subgroup="sex", **options
     )

@@ -1,20 +1,25 @@
 """`evaluate`: the evaluation, from tables in memory."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
-from fewmark.api.results import Evaluation, Scoreboard
+from fewmark.api.results import Evaluation, OutcomeEvaluation, Scoreboard
 from fewmark.cohort.arrays import Columns, as_frame, study_of
+from fewmark.cohort.levels import as_numbers
 from fewmark.cohort.table import TableLike
 from fewmark.cohort.yes_no import as_yes_or_no
 from fewmark.errors import FewmarkError
+from fewmark.evaluation.assess import assess_features
 from fewmark.evaluation.execution.executor import Executor
 from fewmark.evaluation.features import evaluate_features
 from fewmark.evaluation.scoreboard import evaluate_several
 from fewmark.evaluation.scores import evaluate_given_scores
 from fewmark.outcomes.binary.reading import binary_cohorts
+from fewmark.outcomes.classes.outcome import MOST_CLASSES
+from fewmark.outcomes.reading import cohorts_of
+from fewmark.outcomes.survival.reading import time_and_event
 from fewmark.settings import Settings, usage
 
 if TYPE_CHECKING:
@@ -27,7 +32,14 @@ def _per_sample(options: dict[str, Any]) -> dict[str, Columns | None]:
 
 
 @usage.takes(usage.PER_SAMPLE | usage.EVALUATE)
-def evaluate(X: TableLike, y: Columns, *, client: "Client | None" = None, **options: Any) -> Evaluation:
+def evaluate(
+    X: TableLike,
+    y: Columns,
+    *,
+    outcome: Literal["auto", "classes", "number"] = "auto",
+    client: "Client | None" = None,
+    **options: Any,
+) -> Evaluation | OutcomeEvaluation:
     """Cross-validate each model, then judge it on a holdout.
 
     Parameters
@@ -35,14 +47,18 @@ def evaluate(X: TableLike, y: Columns, *, client: "Client | None" = None, **opti
     X : array, DataFrame, sparse matrix or AnnData
         Samples in rows. Pandas arguments with one entry per sample are matched to it by index.
     y : array-like
-        Two classes. A sample with a blank is scored but not trained on.
+        Classes, numbers, or two columns with the time and the event. A sample with a blank is scored but
+        not trained on.
+    outcome : {'auto', 'classes', 'number'}
+        What one column of numbers is. By default whole numbers with at most 20 values are classes.
     client : distributed.Client, optional
         A Dask client to run the tasks on.
     {settings}
 
     Returns
     -------
-    Evaluation
+    Evaluation or OutcomeEvaluation
+        The first for two classes.
 
     Examples
     --------
@@ -54,11 +70,34 @@ def evaluate(X: TableLike, y: Columns, *, client: "Client | None" = None, **opti
     """
     if isinstance(X, Mapping):
         raise FewmarkError("X should be one table; evaluate_tables takes a dict of them")
-    study = study_of({"features": X}, {"y": y, **_per_sample(options)})
+    if outcome not in ("auto", "classes", "number"):
+        raise FewmarkError(f"outcome should be 'auto', 'classes' or 'number'; got {outcome!r}")
+    columns = _outcome_columns(y)
+    is_number = len(columns) == 1 and (outcome == "number" or (outcome == "auto" and _is_measured(y)))
+    study = study_of({"features": X}, columns | _per_sample(options), is_number=is_number)
     settings = Settings.from_options(**options)
-    (cohort,) = binary_cohorts(study, settings.inputs)
+    linked, cohorts = cohorts_of(study, settings.inputs)
     with Executor(settings.execution, client=client) as executor:
-        return Evaluation(**vars(evaluate_features(cohort, settings, executor)))
+        if linked:
+            return OutcomeEvaluation(**vars(assess_features(linked, settings, executor)))
+        return Evaluation(**vars(evaluate_features(cohorts[0], settings, executor)))
+
+
+def _outcome_columns(y: Columns) -> dict[str, Columns | None]:
+    frame = as_frame(y, "y")
+    if frame.shape[1] != 2:
+        return {"y": y}
+    time, event = time_and_event(frame if isinstance(y, pd.DataFrame | Mapping) else y)
+    if isinstance(y, pd.DataFrame) or not isinstance(frame.index, pd.RangeIndex):
+        return {"y": time, "event": event}
+    return {"y": time.to_numpy(), "event": event.to_numpy()}
+
+
+def _is_measured(y: Columns) -> bool:
+    numbers = as_numbers(as_frame(y, "y").iloc[:, 0])
+    if numbers is None or numbers.nunique() <= 2:
+        return False
+    return bool(numbers.nunique() > MOST_CLASSES or (numbers % 1 > 0).any())
 
 
 @usage.takes(usage.PER_SAMPLE | usage.EVALUATE_TABLES)

@@ -11,18 +11,20 @@ from fewmark._files import Place
 from fewmark.api.folder import FIT_FILES, Folder, table_text
 from fewmark.api.run import load_cohorts
 from fewmark.api.storage import signature_files
+from fewmark.cohort.cohort import Cohort
 from fewmark.cohort.files import Paths, table_paths
 from fewmark.cohort.plan import make_plan
 from fewmark.errors import FewmarkError
-from fewmark.evaluation.analyses import cautions
+from fewmark.evaluation.analyses import cautions, linked_cautions
 from fewmark.evaluation.analyses.signature import discovery_of, family_importance
-from fewmark.evaluation.cross_validate import cross_validate
+from fewmark.evaluation.cross_validate import AnyOutcome, TrainedTable, cross_validate
 from fewmark.evaluation.execution.executor import Executor
 from fewmark.evaluation.results.tables import predictions_table
 from fewmark.evaluation.summary import sample_list
 from fewmark.models.catalogue import SIGNATURE
 from fewmark.outcomes.binary.judge import Judge
 from fewmark.outcomes.binary.results import Performance
+from fewmark.outcomes.protocols import Linked
 from fewmark.search.family import Family
 from fewmark.settings import Settings, usage
 from fewmark.signature import Signature
@@ -71,15 +73,12 @@ def fit(features: Paths, out: Place, *, overwrite: bool = False, **options: Any)
         raise FewmarkError(f"fit takes one feature table; got {len(tables)}")
     folder = Folder(out, overwrite=overwrite, inputs=[*tables, *settings.files()])
     folder.check(FIT_FILES)
-    (cohort,) = load_cohorts(tables, settings)
-    plan = make_plan(cohort, holdout=0, n_folds=0, seed=settings.execution.seed)
-    log.info(
-        "Searching on %d samples. Ctrl-C stops and keeps the best signature so far.", len(plan.development)
-    )
-    with Executor(settings.execution) as executor:
-        trained = cross_validate(cohort, plan, settings, executor)
-    trained.require_a_model()
-
+    linked, cohorts = load_cohorts(tables, settings)
+    if linked:
+        return _fit_linked(linked, settings, folder)
+    (cohort,) = cohorts
+    trained = _trained(cohort, settings)
+    plan = trained.plan
     found, table = discovery_of(trained), trained.work.table
     judge, predictions = Judge(plan), trained.predictions(SIGNATURE.name)
     samples = sample_list(cohort, plan)
@@ -105,6 +104,41 @@ def fit(features: Paths, out: Place, *, overwrite: bool = False, **options: Any)
         }
     )
     return Fitted(found.signature, found.family, found.n_evaluated, test, found.is_interrupted)
+
+
+def _trained(cohort: Cohort[AnyOutcome], settings: Settings) -> TrainedTable[AnyOutcome]:
+    plan = make_plan(cohort, holdout=0, n_folds=0, seed=settings.execution.seed)
+    log.info(
+        "Searching on %d samples. Ctrl-C stops and keeps the best signature so far.", len(plan.development)
+    )
+    with Executor(settings.execution) as executor:
+        trained = cross_validate(cohort, plan, settings, executor)
+    trained.require_a_model()
+    return trained
+
+
+def _fit_linked(cohort: Cohort[Linked], settings: Settings, folder: Folder) -> Fitted:
+    trained = _trained(cohort, settings)
+    plan = trained.plan
+    found = discovery_of(trained)
+    samples = sample_list(cohort, plan)
+    for caution in (
+        *linked_cautions.of_features(trained.work.part(plan.development, None), plan.final_split.training),
+        *cautions.of_copies(cohort.n_copies, samples),
+    ):
+        log.warning("%s", caution.text)
+    if len(plan.holdout):
+        log.info("The test samples are scored in predictions.tsv; `fewmark run` judges them.")
+    by_sample = found.signature.predict(trained.work.table).iloc[plan.listing].reset_index()
+    by_sample.insert(1, "set", samples.sets)
+    folder.write(
+        {
+            **signature_files(found.signature, {}),
+            "features.tsv": table_text(_evidence(found.signature).rename_axis("feature").reset_index()),
+            "predictions.tsv": table_text(by_sample),
+        }
+    )
+    return Fitted(found.signature, found.family, found.n_evaluated, None, found.is_interrupted)
 
 
 def _evidence(signature: Signature) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """How files were understood, and what looks wrong in them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +20,8 @@ from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.univariate import varies
 from fewmark.outcomes.binary import Binary
 from fewmark.outcomes.binary.disguise import disguise_warnings
-from fewmark.outcomes.binary.reading import binary_cohorts
+from fewmark.outcomes.protocols import Outcome
+from fewmark.outcomes.reading import cohorts_of
 from fewmark.settings import Settings
 
 _MOST_FEATURES_BY_FOLD = 500
@@ -36,19 +37,24 @@ class Inspection:
 def inspect_files(paths: Paths, settings: Settings) -> Inspection:
     """Summarise the files as a run would read them. What a run would refuse is among the warnings."""
     study = read_study(paths, settings.inputs)
-    cohorts: list[Cohort[Binary]] = []
+    cohorts: Sequence[Cohort[Outcome]] = []
     plan = None
     of_design = []
     try:
-        cohorts = binary_cohorts(study, settings.inputs)
+        linked, two_class = cohorts_of(study, settings.inputs)
+        cohorts = [linked] if linked else two_class
         # Without labels these imports are spared.
         from fewmark.evaluation.analyses.cautions import of_confounders, of_matching, of_measurement
         from fewmark.evaluation.analyses.confounders import confounders, measurement_links
+        from fewmark.evaluation.analyses.linked_cautions import of_cohort
         from fewmark.evaluation.features import checked_plan
 
-        of_design += [caution.text for caution in of_confounders(confounders(cohorts[0]))]
-        of_design += [caution.text for caution in of_matching(cohorts[0])]
-        for cohort in cohorts:
+        if linked:
+            of_design += [caution.text for caution in of_cohort(linked)]
+        else:
+            of_design += [caution.text for caution in of_confounders(confounders(two_class[0]))]
+            of_design += [caution.text for caution in of_matching(two_class[0])]
+        for cohort in two_class:
             of_design += [caution.text for caution in of_measurement(measurement_links(cohort))]
         plan = checked_plan(cohorts[0], settings)
     except FewmarkError as error:
@@ -75,13 +81,16 @@ def inspect_files(paths: Paths, settings: Settings) -> Inspection:
     return Inspection(facts, warnings + of_design)
 
 
-def _holdout(plan: Plan[Binary]) -> str:
-    is_case = plan.design.outcome.is_case[plan.holdout]
+def _holdout(plan: Plan[Outcome]) -> str:
+    outcome = plan.design.outcome
+    if not isinstance(outcome, Binary):
+        return f"A run would hold out {len(plan.holdout)} samples."
+    is_case = outcome.is_case[plan.holdout]
     return f"A run would hold out {is_case.sum()} cases and {(~is_case).sum()} controls."
 
 
 def _of_table(
-    assay: Assay, cohort: Cohort[Binary] | None, plan: Plan[Binary] | None, settings: Settings
+    assay: Assay, cohort: Cohort[Outcome] | None, plan: Plan[Outcome] | None, settings: Settings
 ) -> tuple[str, list[str], list[str]]:
     """Its heading, its facts and its warnings."""
     table = cohort.table if cohort else assay.table
@@ -107,7 +116,7 @@ def _of_table(
     for kind, sets in (("identical", identical), ("nearly identical", near)):
         if copies := sorted(" = ".join(sorted(table.samples[rows])) for rows in sets):
             warnings.append(f"Samples with {kind} values: {listed(copies)}.")
-    if cohort:
+    if cohort and isinstance(cohort.design.outcome, Binary):
         is_case = cohort.design.outcome.is_case
         of_all = disguise_warnings(markers.take_rows(slice(len(is_case))), is_case)
         warnings += disguise_warnings(markers.take_rows(rows), is_case[rows]) or of_all
@@ -123,7 +132,7 @@ def _of_table(
     return heading, facts, warnings
 
 
-def _far_samples(table: Table, scale: Scale, plan: Plan[Binary]) -> list[str]:
+def _far_samples(table: Table, scale: Scale, plan: Plan[Outcome]) -> list[str]:
     """As a model of every feature would find them. In a wide table the folds would take too long."""
     if scale.is_abundance:
         return []

@@ -32,8 +32,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-COLUMNS = ("sample_id", "score", "probability", "call")
-
 
 @dataclass(frozen=True)
 class Prediction:
@@ -53,8 +51,9 @@ class Prediction:
             raise FewmarkError(f"Predictions are written as text; end {target.name} in .tsv or .csv")
         if target.exists() and not overwrite:
             with target.open("rb") as file:
-                header = file.readline(100).strip().removesuffix(f"{separator}flag".encode())
-                if header not in (b"", separator.join(COLUMNS).encode()):
+                header = file.readline(10_000).strip().removesuffix(f"{separator}flag".encode())
+                own = table_text(self.table[:0].drop(columns="flag", errors="ignore"), separator)
+                if header not in (b"", own.strip().encode()):
                     raise FewmarkError(
                         f"{target} holds something else. Choose another --out, or add --overwrite"
                     )
@@ -77,7 +76,8 @@ def predict(signature: Signature | Place, features: Place | pd.DataFrame, **opti
     Returns
     -------
     Prediction
-        Its `table` has each sample's score, probability and call. If any sample has a value far outside
+        Its `table` has each sample's score, probability and call or, for another outcome, the columns of
+        `Signature.predict`. If any sample has a value far outside
         the training range, or none, a column `flag` says so. With labels, its `validation` has the
         performance.
 
@@ -94,7 +94,7 @@ def predict(signature: Signature | Place, features: Place | pd.DataFrame, **opti
     source = Path(features) if isinstance(features, str | PathLike) else as_frame(features, "x")
     study = read_new_samples(source, settings.inputs, list(signature.coefficients), signature.scale.clinical)
     (assay,) = study.assays
-    cohort = _labelled(study, signature, settings.inputs)
+    cohort = None if signature.link else _labelled(study, signature, settings.inputs)
     log_notes((cohort or assay).notes, study.left_out)
     with about(assay.name):
         inputs = signature.scale.read(assay.table, list(signature.coefficients), settings.signature.normalize)

@@ -7,6 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from fewmark.evaluation.results import stored
+from fewmark.evaluation.results.assessment import Assessment
 from fewmark.evaluation.results.findings import Findings
 from fewmark.evaluation.results.flat import flat_keys
 from fewmark.evaluation.results.scoreboard import ScoreboardFindings
@@ -128,4 +129,43 @@ class Scoreboard(ScoreboardFindings):
         return self.table()[shown].to_html(index=False, float_format="{:.3f}".format, na_rep="")
 
 
-Results = Evaluation | Scoreboard
+@dataclass(frozen=True, kw_only=True, repr=False)
+class OutcomeEvaluation(Assessment):
+    """The result for several classes, a number or survival, as `evaluate`, `run` and `validate` give it.
+
+    Parameters
+    ----------
+    outcome : {'classes', 'number', 'survival'}
+        Its kind.
+    measures : list of Measure
+        What was measured. The first is the headline, which comparisons and groups use.
+    models : dict of str to AssessedModel
+        Each finished model's figures, under `cv` and `holdout`, and its predictions.
+    comparisons, groups, cautions : list
+        Paired differences; subgroups and left-out studies; what a reader should know.
+    failed, skipped : dict of str to str
+        Why a model did not finish.
+    samples, observed, outcome_columns, class_names, clinical, adjust
+        Who was judged, and on which columns.
+    kind, name, n_features, n_folds, notes, sources, signature_document, settings, versions
+        What ran.
+
+    Examples
+    --------
+    >>> evaluate(X, days, outcome="number").to_dict()["holdout_signature_spearman"]  # doctest: +SKIP
+    """
+
+    def to_dict(self) -> dict[str, Any]:
+        """results.json: the flat keys, then the whole under "assessment"."""
+        return stored.dump(self, "assessment", self.flat_keys())
+
+    @classmethod
+    def from_dict(cls, document: object) -> Self:
+        """The inverse of `to_dict`."""
+        return stored.load(cls, "assessment", document)
+
+    def __repr__(self) -> str:
+        return f"<OutcomeEvaluation of {', '.join(self.models)} on {len(self.samples.ids)} samples>"
+
+
+Results = Evaluation | Scoreboard | OutcomeEvaluation

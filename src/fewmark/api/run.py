@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 from fewmark._files import Place
 from fewmark.api.folder import Folder
 from fewmark.api.notes import log_cohorts
-from fewmark.api.results import Evaluation, Results, Scoreboard
+from fewmark.api.results import Evaluation, OutcomeEvaluation, Results, Scoreboard
 from fewmark.api.storage import result_files
 from fewmark.cohort.cohort import Cohort
 from fewmark.cohort.files import Paths, read_scores, read_study, table_paths
 from fewmark.errors import FewmarkError
+from fewmark.evaluation.assess import assess_features
 from fewmark.evaluation.execution.executor import Executor
 from fewmark.evaluation.execution.store import fingerprint
 from fewmark.evaluation.features import evaluate_features
@@ -20,6 +21,8 @@ from fewmark.evaluation.scores import evaluate_given_scores
 from fewmark.models.catalogue import STACKED
 from fewmark.outcomes.binary import Binary
 from fewmark.outcomes.binary.reading import binary_cohorts
+from fewmark.outcomes.protocols import Linked, Outcome
+from fewmark.outcomes.reading import cohorts_of
 from fewmark.settings import Settings, usage
 from fewmark.settings.execution import WHERE_IT_RUNS
 
@@ -57,8 +60,8 @@ def run(
 
     Returns
     -------
-    Evaluation or Scoreboard
-        The second for several tables.
+    Evaluation, Scoreboard or OutcomeEvaluation
+        The second for several tables, and the third for other outcomes than two classes.
 
     Examples
     --------
@@ -69,12 +72,14 @@ def run(
     folder = Folder(out, overwrite=overwrite, inputs=[*tables, *settings.files()])
     if not settings.execution.resume:
         folder.check()
-    cohorts = load_cohorts(tables, settings)
-    folder.key = _run_key(cohorts, settings)
+    linked, cohorts = load_cohorts(tables, settings)
+    folder.key = _run_key([linked] if linked else cohorts, settings)
     folder.check(same_key_will_do=settings.execution.resume)
     results: Results
     with Executor(settings.execution, client=client, store=folder.tasks, progress=progress) as executor:
-        if len(cohorts) == 1:
+        if linked:
+            results = OutcomeEvaluation(**vars(assess_features(linked, settings, executor)))
+        elif len(cohorts) == 1:
             results = Evaluation(**vars(evaluate_features(cohorts[0], settings, executor)))
         elif any(cohort.name.casefold() == STACKED for cohort in cohorts):
             raise FewmarkError(f"The name {STACKED!r} is kept for the stacked model; rename that table")
@@ -101,12 +106,13 @@ def score(
     return evaluation
 
 
-def load_cohorts(tables: Paths, settings: Settings) -> list[Cohort[Binary]]:
-    cohorts = binary_cohorts(read_study(tables, settings.inputs), settings.inputs)
-    log_cohorts(cohorts, settings)
-    return cohorts
+def load_cohorts(tables: Paths, settings: Settings) -> tuple[Cohort[Linked] | None, list[Cohort[Binary]]]:
+    """Of another outcome, or else of two classes."""
+    linked, cohorts = cohorts_of(read_study(tables, settings.inputs), settings.inputs)
+    log_cohorts([linked] if linked else cohorts, settings)
+    return linked, cohorts
 
 
-def _run_key(cohorts: list[Cohort[Binary]], settings: Settings) -> str:
+def _run_key(cohorts: Sequence[Cohort[Outcome]], settings: Settings) -> str:
     options = {name: value for name, value in settings.to_options().items() if name not in WHERE_IT_RUNS}
     return fingerprint(([source.sha256 for cohort in cohorts for source in cohort.sources], repr(options)))

@@ -14,10 +14,12 @@ from fewmark._files import Place, checksum
 from fewmark.api.folder import Folder
 from fewmark.api.notes import log_notes
 from fewmark.api.predict import at_asked_point
-from fewmark.api.results import Evaluation
+from fewmark.api.results import Evaluation, OutcomeEvaluation
 from fewmark.api.storage import result_files, signature_files
 from fewmark.cohort import names
 from fewmark.cohort.arrays import as_frame
+from fewmark.cohort.cohort import Cohort
+from fewmark.cohort.design import Known
 from fewmark.cohort.files import read_new_samples, table_names
 from fewmark.cohort.levels import as_measurements
 from fewmark.cohort.roles import sides_of, unused_name
@@ -25,14 +27,18 @@ from fewmark.cohort.scale import ScaledTable
 from fewmark.cohort.study import Source, Study
 from fewmark.cohort.yes_no import as_yes_or_no
 from fewmark.errors import FewmarkError, about, listed
+from fewmark.evaluation.assess import assess_stored
 from fewmark.evaluation.results.cohort import Caution
 from fewmark.evaluation.validation import evaluate_stored, stored_predictions
 from fewmark.metrics.estimate import Floats
 from fewmark.models.catalogue import SIGNATURE
 from fewmark.outcomes.binary.performance import Predictions
 from fewmark.outcomes.binary.reading import binary_cohorts
+from fewmark.outcomes.reading import linked_cohort
 from fewmark.settings import Settings, usage
+from fewmark.settings.usage import refuse_two_class_settings
 from fewmark.signature import Signature
+from fewmark.signature.links import Link
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +54,7 @@ def validate(
     compare: Sequence[str | Place] | str = (),
     overwrite: bool = False,
     **options: Any,
-) -> Evaluation:
+) -> Evaluation | OutcomeEvaluation:
     """Judge a stored signature on a new labelled cohort, as `fewmark validate` does.
 
     Nothing is refitted, and no threshold is set.
@@ -70,7 +76,7 @@ def validate(
 
     Returns
     -------
-    Evaluation
+    Evaluation or OutcomeEvaluation
         Every figure is under `holdout`.
 
     Examples
@@ -87,6 +93,10 @@ def validate(
     if folder:
         folder.check()
     stored = signature if isinstance(signature, Signature) else Signature.load(signature)
+    if stored.link:
+        settings = _for_link(settings, stored.link, tests)
+    elif settings.inputs.value or settings.inputs.time:
+        raise FewmarkError("This signature is for two classes, so it is judged against --label")
     locked = at_asked_point(stored, settings)
     rivals = dict(zip(_names_of(paths), map(Signature.load, paths), strict=True))
     source = Path(features) if isinstance(features, str | PathLike) else as_frame(features, "x")
@@ -99,31 +109,58 @@ def validate(
     meant = {*columns, *(one.column for one in clinical.values())} - {*study.roles.subgroups}
     described = tuple(name for name in study.roles.described if name not in meant)
     study = replace(study, roles=replace(study.roles, split=None, described=described))
-    (cohort,) = binary_cohorts(study, settings.inputs, like=locked.class_names)
-    log_notes(cohort.notes, study.left_out)
     sources = [_source(path) for path in files if path.suffix.lower() == ".json"]
-    name = table_names([source])[0] if isinstance(source, Path) else "features"
-    cohort = replace(cohort, name=name, sources=(*sources, *cohort.sources))
-    ids = cohort.table.samples
 
-    def inputs_of(one: Signature) -> ScaledTable:
+    def named(cohort: Cohort[Known]) -> Cohort[Known]:
+        log_notes(cohort.notes, study.left_out)
+        name = table_names([source])[0] if isinstance(source, Path) else "features"
+        return replace(cohort, name=name, sources=(*sources, *cohort.sources))
+
+    def inputs_of(one: Signature, ids: pd.Index) -> ScaledTable:
         (assay,) = study.assays
         with about(assay.name):
             inputs = one.scale.read(assay.table, list(one.coefficients), settings.signature.normalize)
         return inputs.take_rows(inputs.samples.get_indexer(ids))
 
+    if locked.link and (linked := linked_cohort(study, settings.inputs, locked.link)):
+        inputs = inputs_of(locked, linked.table.samples)
+        assessed = OutcomeEvaluation(
+            **vars(assess_stored(named(linked), locked, inputs, settings, suspicions))
+        )
+        if folder:
+            folder.write(result_files(assessed, settings.report))
+        return assessed
+    if any(rival.link for rival in rivals.values()):
+        raise FewmarkError("--compare needs signatures for two classes")
+    cohort = named(binary_cohorts(study, settings.inputs, like=locked.class_names)[0])
+    ids = cohort.table.samples
     others: dict[str, Predictions] = {}
     for name, cells in columns.items():
         others[unused_name(name, [SIGNATURE.name])] = Predictions.given(_scores(name, cells[ids]))
     for name, rival in rivals.items():
-        others[unused_name(name, [SIGNATURE.name, *others])] = stored_predictions(rival, inputs_of(rival))
-    found = evaluate_stored(cohort, locked, inputs_of(locked), others, settings, suspicions)
+        others[unused_name(name, [SIGNATURE.name, *others])] = stored_predictions(
+            rival, inputs_of(rival, ids)
+        )
+    found = evaluate_stored(cohort, locked, inputs_of(locked, ids), others, settings, suspicions)
     evaluation = Evaluation(**vars(found))
     if folder:
         folder.write(
             result_files(evaluation, settings.report) | _restated(locked, settings.evaluation.prevalence)
         )
     return evaluation
+
+
+def _for_link(settings: Settings, link: Link, tests: list[str]) -> Settings:
+    """Where no outcome is named, it is in the columns `value`, or `time` and `event`."""
+    refuse_two_class_settings(settings, "this signature")
+    if tests:
+        raise FewmarkError("'compare' cannot be used for this signature, only for two classes")
+    inputs = settings.inputs
+    if inputs.label or inputs.value or inputs.time or link.kind == "classes":
+        return settings
+    if link.kind == "number":
+        return replace(settings, inputs=replace(inputs, value="value"))
+    return replace(settings, inputs=replace(inputs, time="time", event="event"))
 
 
 def _names_of(paths: list[Path]) -> list[str]:

@@ -17,6 +17,7 @@ from fewmark.cli.options import given, with_settings
 from fewmark.cli.streams import filtered_output, printable, unfiltered_output
 from fewmark.errors import FewmarkError
 from fewmark.settings import Settings, usage
+from fewmark.settings.inputs import OutcomeKind
 
 FAILED, INTERRUPTED = 1, 130
 
@@ -83,12 +84,17 @@ def overview(
 
 @app.command(cls=_FilteredCommand)
 @with_settings(usage.DEMO)
-def demo(out: Out = Path("fewmark-demo"), overwrite: Overwrite = False, **options: Any) -> None:
+def demo(
+    out: Out = Path("fewmark-demo"),
+    outcome: Annotated[OutcomeKind, typer.Option(help="The kind of outcome to simulate.")] = "two-class",
+    overwrite: Overwrite = False,
+    **options: Any,
+) -> None:
     """Run the whole job on a simulated microbiome."""
     from fewmark.api.demo import demo
 
     with _progress() as progress:
-        results = demo(out, overwrite=overwrite, progress=progress, **given(options))
+        results = demo(out, outcome=outcome, overwrite=overwrite, progress=progress, **given(options))
     _finish(results, out)
 
 

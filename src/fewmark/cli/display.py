@@ -12,7 +12,7 @@ from fewmark.metrics.estimate import Estimate
 if TYPE_CHECKING:
     from fewmark.api.fit import Fitted
     from fewmark.api.inspection import Inspection
-    from fewmark.api.results import Evaluation, Scoreboard
+    from fewmark.api.results import Evaluation, OutcomeEvaluation, Results, Scoreboard
     from fewmark.cohort.plan import Stage
     from fewmark.metrics.difference import Difference
     from fewmark.outcomes.binary.results import Performance
@@ -44,10 +44,12 @@ def progress_display() -> Iterator[Callable[[str, int, int], None]]:
         yield advance
 
 
-def show_results(results: "Evaluation | Scoreboard", out: Path) -> None:
-    from fewmark.api.results import Evaluation
+def show_results(results: "Results", out: Path) -> None:
+    from fewmark.api.results import Evaluation, OutcomeEvaluation
 
-    if isinstance(results, Evaluation) and results.kind == "validation":
+    if isinstance(results, OutcomeEvaluation):
+        _show_outcome(results)
+    elif isinstance(results, Evaluation) and results.kind == "validation":
         _show_validation(results)
     elif isinstance(results, Evaluation):
         _show_evaluation(results)
@@ -101,6 +103,30 @@ def _show_evaluation(evaluation: "Evaluation") -> None:
     _print_table(header, [*rows, *([name, "failed"] for name in evaluation.failed)])
     _print_block(f"About {evaluation.lead.name}, with 95% intervals", _answers(evaluation))
     _print_block("Cautions", (caution.text for caution in evaluation.cautions))
+
+
+def _show_outcome(found: "OutcomeEvaluation") -> None:
+    from fewmark.report.outcome_words import answers, stage_titles
+
+    if found.kind == "features" and (signature := found.signature):
+        print(f"\nSignature of {_features(signature)}\n{signature}")
+    headline = found.measures[0]
+    titles = stage_titles(found)
+    rows = [
+        [name, *(_with_interval(one.estimates[headline.key]) for one in model.stages.values())]
+        for name, model in found.models.items()
+    ]
+    header = [f"{titles[stage]} ({one.n_samples} samples)" for stage, one in found.lead.stages.items()]
+    _print_table(
+        [f"{headline.title} (95% CI)", *header], [*rows, *([name, "failed"] for name in found.failed)]
+    )
+    rows = [
+        [measure.title, *(_with_interval(one.estimates[measure.key]) for one in found.lead.stages.values())]
+        for measure in found.measures[1:]
+    ]
+    _print_table([f"Of {found.lead.name}", *header], rows)
+    _print_block(f"About {found.lead.name}, with 95% intervals", answers(found))
+    _print_block("Cautions", (caution.text for caution in found.cautions))
 
 
 def _show_validation(evaluation: "Evaluation") -> None:

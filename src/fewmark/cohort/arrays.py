@@ -21,9 +21,16 @@ Columns: TypeAlias = ArrayLike | pd.DataFrame | Mapping[str, ArrayLike]  # one v
 
 
 def study_of(
-    tables: Mapping[str, TableLike], columns: Mapping[str, Columns | None], is_indexed: bool | None = None
+    tables: Mapping[str, TableLike],
+    columns: Mapping[str, Columns | None],
+    is_indexed: bool | None = None,
+    *,
+    is_number: bool = False,
 ) -> Study:
-    """`columns` are the arguments of `evaluate`. They are matched to the first table, by id if it has ids."""
+    """`columns` are the arguments of `evaluate`. They are matched to the first table, by id if it has ids.
+
+    With the column `event`, `y` is the time.
+    """
     if not tables:
         raise FewmarkError("There is no feature table to evaluate")
     origins = {name: origin_of(table) for name, table in tables.items()}
@@ -49,11 +56,14 @@ def study_of(
     # The arguments say which is the split and who is healthy; no annotation is taken for those by its name.
     ignored = names.named_like(annotations, (*names.SPLITS, *names.HEALTHY))
     added = {}
-    for argument in ("y", "groups", "matched", "split", "healthy"):
+    for argument in ("y", "event", "groups", "matched", "split", "healthy"):
         if argument in frames:
             added[argument] = unused_name(argument, annotations)
             annotations[added[argument]] = _in_words(_only_column(frames[argument], argument), argument)
     settings = InputSettings(
+        value=added.get("y") if is_number else None,
+        time=added.get("y") if "event" in added else None,
+        event=added.get("event"),
         subject=added.get("groups"),
         split=added.get("split"),
         healthy=added.get("healthy"),

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fewmark.cohort.adjustment import Adjustment
 from fewmark.cohort.splits import Strata, assign_folds, most_folds, subject_codes
@@ -19,6 +19,10 @@ class Stratified(Protocol):
 
     @property
     def strata(self) -> Strata: ...
+
+    @property
+    def target(self) -> NDArray[Any]:
+        """What a scikit-learn estimator is fitted to."""
 
     def take(self, rows: Positions | Flags) -> Self: ...
 
@@ -93,10 +97,10 @@ class Design(Generic[Known]):
         return assign_folds(self.outcome.strata, self.groups, n_folds, seed, self.cells)
 
     def shuffled(self, rows: Positions, random: np.random.Generator) -> Self:
-        """These rows' outcomes exchanged between whole subjects, or within a subject that spans strata."""
-        strata = self.outcome.strata.codes[rows]
+        """These rows' outcomes exchanged between whole subjects, or within a subject whose outcome varies."""
+        target = self.outcome.target[rows]
         _, first, codes = np.unique(self.subjects[rows], return_index=True, return_inverse=True)
-        is_mixed = np.bincount(codes, strata != strata[first[codes]]) > 0
+        is_mixed = np.bincount(codes, target != target[first[codes]]) > 0
         first[~is_mixed] = random.permutation(first[~is_mixed])
         source = np.arange(len(self))
         source[rows] = rows[first[codes]]

@@ -169,7 +169,11 @@ def _label_column(
     settings: InputSettings,
 ) -> str | None:
     """The named or usual column, the only one of a file of labels, or the classes that a format keeps."""
-    if not settings.label and samples and samples.annotations.shape[1] == 1:
+    if (
+        not (settings.label or settings.value or settings.time)
+        and samples
+        and samples.annotations.shape[1] == 1
+    ):
         only = samples.annotations.columns[0]
         other_roles = (*names.SUBJECTS, *names.SPLITS, *names.HEALTHY)
         has_role = names.find(only, named_columns(settings)) or names.key(only) in other_roles

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,9 @@ _SPLIT_WORDS = {
 class Roles:
     """Names of annotation columns."""
 
-    label: str | None
+    label: str | None  # or the value, or the time
+    kind: Literal["number", "survival"] | None = None  # None for classes
+    event: str | None = None
     subject: str | None = None
     is_subject_named: bool = False  # by the user
     split: str | None = None
@@ -44,12 +47,19 @@ def named_columns(settings: InputSettings) -> list[str]:
     """Every column that the user gave a role."""
     single = (settings.label, settings.subject, settings.split, settings.leave_out, _healthy(settings)[0])
     several = (*settings.subgroup, *settings.covariates, *settings.clinical, *settings.adjust)
-    return [*filter(None, (*single, settings.matched, *several))]
+    return [
+        *filter(None, (*single, settings.value, settings.time, settings.event, settings.matched, *several))
+    ]
 
 
 def find_label(columns: Collection[str], settings: InputSettings) -> str | None:
-    if settings.label:
-        return _column(settings.label, columns, "--label")
+    for option, given in (
+        ("--label", settings.label),
+        ("--value", settings.value),
+        ("--time", settings.time),
+    ):
+        if given:
+            return _column(given, columns, option)
     return next(iter(names.named_like(columns, names.LABELS)), None)
 
 
@@ -86,14 +96,18 @@ def find_roles(annotations: pd.DataFrame, settings: InputSettings, label: str | 
     clinical = _columns(settings.clinical, columns, "--clinical")
     adjust = _columns(settings.adjust, columns, "--adjust")
     matched = chosen(settings.matched, "--matched")
-    if label and label in (subject, split, leave_out, matched, *covariates, *clinical, *adjust):
-        raise FewmarkError(
-            f"{label!r} is the label, so it cannot be a subject, split, study or covariate too"
-        )
+    event = chosen(settings.event, "--event")
+    if event and event == label:
+        raise FewmarkError(f"{event!r} cannot be both the time and the event")
+    for column in filter(None, (label, event)):
+        if column in (subject, split, leave_out, matched, *covariates, *clinical, *adjust):
+            raise FewmarkError(
+                f"{column!r} is the label, so it cannot be a subject, split, study or covariate too"
+            )
     if both := sorted({*clinical} & {*adjust}):
         raise FewmarkError(f"{listed(both)} cannot be both in the rule (--clinical) and kept out (--adjust)")
     ids = names.named_like(columns, (*names.SAMPLE_IDS, *names.SUBJECTS, "id", "filename"))
-    spent = {label, subject, split, matched, *ids}
+    spent = {label, event, subject, split, matched, *ids}
     if not healthy_value:
         spent.add(healthy)
     described = {*usable} - spent | {
@@ -107,6 +121,8 @@ def find_roles(annotations: pd.DataFrame, settings: InputSettings, label: str | 
     }
     return Roles(
         label=label,
+        kind="survival" if settings.time else "number" if settings.value else None,
+        event=event,
         subject=subject,
         is_subject_named=bool(settings.subject),
         split=split,

@@ -21,12 +21,13 @@ from fewmark.evaluation.execution.executor import Executor
 from fewmark.evaluation.procedure import Procedure
 from fewmark.evaluation.results.analyses import AblationFold
 from fewmark.evaluation.tasks import Failure, Fit, FitTask, Workload
-from fewmark.metrics.estimate import Positions
+from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.models.catalogue import requested_models
 from fewmark.models.record import Model, Trained
 from fewmark.outcomes.binary.performance import Predictions
-from fewmark.outcomes.protocols import Outcome
+from fewmark.outcomes.protocols import Linked, Outcome
 from fewmark.settings import Settings
+from fewmark.settings.usage import refuse_two_class_settings
 from fewmark.signature.rule import Calls
 
 AnyOutcome = TypeVar("AnyOutcome", bound=Outcome, covariant=True)
@@ -54,7 +55,17 @@ class ModelFits:
         assert self.final.model
         return self.final.model
 
+    def scores(self, n_rows: int) -> Floats:
+        """Out of fold, or else by the final model."""
+        return by_row([task.split for task in self.tasks], (fit.scores for fit in self.fits), n_rows)
+
+    def withheld(self, n_rows: int) -> Flags | None:
+        if self.final.withheld is None:
+            return None
+        return by_row([task.split for task in self.tasks], (fit.withheld for fit in self.fits), n_rows, False)
+
     def predictions(self, n_rows: int) -> Predictions:
+        """Of two classes."""
         splits = [task.split for task in self.tasks]
         calls = [fit.calls for fit in self.fits if fit.calls]
         own_locked = {
@@ -62,15 +73,12 @@ class ModelFits:
             for target in self.final.locked_calls
             if all(target in fit.locked_calls for fit in self.fits)
         }
-        withheld = None
-        if self.final.withheld is not None:
-            withheld = by_row(splits, (fit.withheld for fit in self.fits), n_rows, False)
         return Predictions(
-            scores=by_row(splits, (fit.scores for fit in self.fits), n_rows),
+            scores=self.scores(n_rows),
             aligned=aligned_by_row(splits[:-1], self.folds, splits[-1], self.final, n_rows),
             own_calls=_joined(calls, splits, n_rows) if calls else None,
             own_locked=own_locked,
-            withheld=withheld,
+            withheld=self.withheld(n_rows),
             trained_prevalence=float(splits[-1].training.outcome.target.mean()),
         )
 
@@ -113,7 +121,10 @@ def cross_validate(
     executor: Executor,
     prefix: str = "",
 ) -> TrainedTable[AnyOutcome]:
-    requested = requested_models(settings)
+    outcome = cohort.design.outcome
+    if isinstance(outcome, Linked):
+        refuse_two_class_settings(settings, outcome.words)
+    requested = requested_models(settings, outcome)
     development = cohort.table.take_rows(plan.development)
     asked = settings.signature
     strata = plan.final_split.training.outcome.strata

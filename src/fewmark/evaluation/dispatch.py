@@ -98,9 +98,11 @@ def by_row(
     splits: Sequence[Split[Outcome]], values: Iterable[Any], n_rows: int, default: object = np.nan
 ) -> NDArray[Any]:
     """Each split's values at its test rows."""
-    joined = np.full(n_rows, default)
-    for split, part in zip(splits, values, strict=True):
-        joined[split.test] = part
+    parts = list(values)
+    joined = np.full((n_rows, *np.shape(parts[0])[1:]), default)
+    for split, part in zip(splits, parts, strict=True):
+        if len(split.test):
+            joined[split.test] = part
     return joined
 
 

@@ -13,7 +13,7 @@ from fewmark.evaluation.analyses.explanation import explanation, leading_feature
 from fewmark.evaluation.analyses.feature_qc import feature_table
 from fewmark.evaluation.analyses.leave_out import leave_out, studies_of
 from fewmark.evaluation.analyses.signature import signature_result
-from fewmark.evaluation.cross_validate import TrainedTable, actions_of, cross_validate
+from fewmark.evaluation.cross_validate import AnyOutcome, TrainedTable, actions_of, cross_validate
 from fewmark.evaluation.delivery import deliver
 from fewmark.evaluation.execution.executor import Executor
 from fewmark.evaluation.results.analyses import Ablation
@@ -33,7 +33,7 @@ def evaluate_features(cohort: Cohort[Binary], settings: Settings, executor: Exec
     return analyse(cohort, trained, settings)
 
 
-def checked_plan(cohort: Cohort[Binary], settings: Settings) -> Plan[Binary]:
+def checked_plan(cohort: Cohort[AnyOutcome], settings: Settings) -> Plan[AnyOutcome]:
     """The plan, once all that can be refused before any model is fitted has been tried."""
     options = settings.evaluation
     plan = make_plan(cohort, holdout=options.holdout, n_folds=options.folds, seed=settings.execution.seed)
@@ -51,10 +51,10 @@ def analyse(cohort: Cohort[Binary], trained: TrainedTable[Binary], settings: Set
     judge = Judge(trained.plan, settings)
     added, failed = covariate_models(cohort, trained)
     alone, failed_alone = clinical_alone(trained)
-    added |= alone
+    added |= {name: fits.predictions(len(cohort.table)) for name, fits in alone.items()}
     studies = leave_out(cohort, trained, judge)
-    repeats, failed_repeats = _sorted_out(reruns.repeats(trained, options.repeats), "repeats")
-    tests, failed_tests = _sorted_out(reruns.permutation_tests(trained, options.permutations), "permutations")
+    repeats, failed_repeats = sorted_out(reruns.repeats(trained, options.repeats), "repeats")
+    tests, failed_tests = sorted_out(reruns.permutation_tests(trained, options.permutations), "permutations")
 
     fitted, delivered = deliver(cohort, trained, judge)
     predictions = delivered | added
@@ -98,7 +98,7 @@ def analyse(cohort: Cohort[Binary], trained: TrainedTable[Binary], settings: Set
     )
 
 
-def _sorted_out(attempts: dict[str, Result | Failure], what: str) -> tuple[dict[str, Result], dict[str, str]]:
+def sorted_out(attempts: dict[str, Result | Failure], what: str) -> tuple[dict[str, Result], dict[str, str]]:
     finished = {name: one for name, one in attempts.items() if not isinstance(one, Failure)}
     return finished, {
         f"{name}_{what}": one.error for name, one in attempts.items() if isinstance(one, Failure)

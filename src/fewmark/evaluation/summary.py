@@ -25,6 +25,7 @@ from fewmark.models.catalogue import BASELINES, COMBINED, MODELS, SIGNATURE, STA
 from fewmark.outcomes.binary import Binary
 from fewmark.outcomes.binary.judge import Judge
 from fewmark.outcomes.binary.performance import Predictions
+from fewmark.outcomes.protocols import Outcome
 from fewmark.settings import FILE_OPTIONS, Settings
 from fewmark.settings.execution import WHERE_IT_RUNS
 
@@ -83,8 +84,8 @@ def summarise(
         adjust=list(cohort.roles.adjust),
         matched=cohort.roles.matched,
         seed=judge.plan.seed,
-        settings=_recorded(settings),
-        versions=_versions(models if is_trained else ()),
+        settings=recorded(settings),
+        versions=versions(models if is_trained else ()),
         **vars(further),
     )
 
@@ -123,10 +124,11 @@ def cohort_summary(cohort: Cohort[Binary], judge: Judge, unit: Unit, actions: li
     )
 
 
-def sample_list(cohort: Cohort[Binary], plan: Plan[Binary]) -> SampleList:
+def sample_list(cohort: Cohort[Outcome], plan: Plan[Outcome]) -> SampleList:
     labelled = slice(len(cohort.design))
     labels, folds = np.full((2, len(cohort.table)), None)
-    labels[labelled] = cohort.design.outcome.target
+    if isinstance(cohort.design.outcome, Binary):
+        labels[labelled] = cohort.design.outcome.target
     sets = np.full(len(cohort.table), "unlabelled", dtype=object)
     sets[labelled] = "duplicate"
     sets[plan.development] = "development"
@@ -159,7 +161,7 @@ def _comparisons(judge: Judge, predictions: dict[str, Predictions]) -> list[Comp
     ]
 
 
-def _recorded(settings: Settings) -> dict[str, object]:
+def recorded(settings: Settings) -> dict[str, object]:
     """As JSON. A file loses its folder."""
     options = {name: value for name, value in settings.to_options().items() if name not in WHERE_IT_RUNS}
     for name in FILE_OPTIONS:
@@ -176,7 +178,7 @@ def _plain(value: object) -> object:
     return "(a table)" if hasattr(value, "keys") else repr(value)
 
 
-def _versions(models: Iterable[str]) -> dict[str, str]:
+def versions(models: Iterable[str]) -> dict[str, str]:
     names = ["numpy", "scipy", "pandas", "scikit-learn"]
     names += [package for model in models for package in record_of(model).packages]
     return {

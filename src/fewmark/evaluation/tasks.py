@@ -126,7 +126,9 @@ class FitTask:
     def run(self, work: Workload, n_threads: int) -> Fit:
         design = self.split.training
         if not design.most_folds:
-            raise FewmarkError("The training rows lack cases or controls")
+            codes, names = design.outcome.strata
+            lacking = next(name for code, name in enumerate(names) if code not in codes)
+            raise FewmarkError(f"The training rows lack {lacking} samples")
         table = work.part(self.split.train, self.columns)
         training = TrainingSet(
             table,
@@ -145,10 +147,10 @@ class FitTask:
             raise KeyboardInterrupt
         test = work.part(self.split.test, self.columns)
         fit = Fit(scores=model.probability(test) if len(test) else np.empty(0))
-        if not np.isfinite(fit.scores).all():
+        if not np.isfinite(fit.scores[:, 0] if fit.scores.ndim > 1 else fit.scores).all():
             raise FewmarkError("The model gave probabilities that are not numbers")
         # A foundation model would take longer over these than over all the rest.
-        if self.purpose != "ranking" and not work.models[self.model].is_foundation:
+        if self.purpose != "ranking" and not work.models[self.model].is_foundation and fit.scores.ndim == 1:
             fit.training_scores = model.probability(table)
         if self.purpose in ("fold", "final"):
             fit.seconds = seconds

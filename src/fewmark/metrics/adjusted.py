@@ -17,13 +17,13 @@ def adjusted_auc(samples: JudgedRows, scores: Floats, cells: Positions, terms: F
     its own cell, fold and matched set. `terms` (rows, terms) are allowed for by their linear effect on the
     controls' scores. A case with no like control is left out.
     """
-    fitted_within = _crossed(cells, samples.folds)
-    blocks = _crossed(fitted_within, samples.sets)
-    strata = _crossed(cells, samples.sets)
+    fitted_within = crossed(cells, samples.folds)
+    blocks = crossed(fitted_within, samples.sets)
+    strata = crossed(cells, samples.sets)
 
     def statistic(rows: Flags) -> float | None:
         is_case = samples.is_case[rows]
-        residuals = _beyond(scores[rows], terms[rows], fitted_within[rows], ~is_case)
+        residuals = beyond(scores[rows], terms[rows], fitted_within[rows], ~is_case)
         pairs = Pairs.of(is_case, residuals, blocks[rows])
         is_compared = is_case & (pairs.counts > 0)
         if not is_compared.any():
@@ -53,17 +53,17 @@ def adjusted_auc(samples: JudgedRows, scores: Floats, cells: Positions, terms: F
 
 def share_compared(samples: JudgedRows, cells: Positions) -> float:
     """The share of the cases that have a control in their cell and fold."""
-    cells = _crossed(cells, samples.folds)
+    cells = crossed(cells, samples.folds)
     return float(np.isin(cells[samples.is_case], cells[~samples.is_case]).mean())
 
 
-def _crossed(cells: Positions, others: Positions | None) -> Positions:
+def crossed(cells: Positions, others: Positions | None) -> Positions:
     if others is None:
         return cells
     return np.unique(np.column_stack([cells, others]), axis=0, return_inverse=True)[1].ravel()
 
 
-def _beyond(scores: Floats, terms: Floats, cells: Positions, is_control: Flags) -> Floats:
+def beyond(scores: Floats, terms: Floats, cells: Positions, is_control: Flags) -> Floats:
     if not terms.shape[1] or not is_control.any():
         return scores
     columns = np.column_stack([scores, terms])[is_control]

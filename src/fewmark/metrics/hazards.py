@@ -53,17 +53,14 @@ class RiskSets:
         """At each time, of someone whose log hazard ratio is 0."""
         return np.cumsum(self.n_events / self.at_risk(np.exp(log_ratios)))
 
-    def at(self, curve: Floats, times: ArrayLike, first: float, *, just_before: bool = False) -> Floats:
+    def at(self, curve: Floats, times: ArrayLike, first: float) -> Floats:
         """A curve's values at any times. `first` is its value before it starts."""
-        places = np.searchsorted(self.times, times, side="left" if just_before else "right")
+        places = np.searchsorted(self.times, times, side="right")
         return np.concatenate([[first], curve])[places]
 
     def martingale_residuals(self, log_ratios: Floats) -> Floats:
         """Each sample's event less the number expected: the gradient of the partial likelihood."""
         return self.event - np.exp(log_ratios) * self.cumulative_hazard(log_ratios)[self.places]
-
-    def log_likelihood(self, log_ratios: Floats) -> float:
-        return float(log_ratios[self.event].sum() - self.n_events @ np.log(self.at_risk(np.exp(log_ratios))))
 
     def deviance_residuals(self) -> Floats:
         """Under one hazard for all. They are nearly symmetric, so least squares suits them."""

@@ -10,6 +10,11 @@ from fewmark.metrics.estimate import ALPHA, Flags, Floats, Positions
 MOST_GROUPS = 50
 
 
+def jackknife_groups(subjects: Positions, seed: int) -> Positions:
+    codes = np.unique(subjects, return_inverse=True)[1]
+    return np.random.default_rng(seed).permutation(codes.max() + 1)[codes] % MOST_GROUPS
+
+
 class Jackknife(NamedTuple):
     """Kott's delete-a-group jackknife. A replicate is NaN where the statistic is undefined."""
 
@@ -24,8 +29,7 @@ class Jackknife(NamedTuple):
         value = statistic(np.ones(len(subjects), dtype=bool))
         if value is None:
             return None
-        codes = np.unique(subjects, return_inverse=True)[1]
-        groups = np.random.default_rng(seed).permutation(codes.max() + 1)[codes] % MOST_GROUPS
+        groups = jackknife_groups(subjects, seed)
         replicates = [statistic(groups != group) for group in range(groups.max() + 1)]
         return cls(value, np.array(replicates, dtype=float))
 

@@ -6,11 +6,13 @@ from functools import partial
 from typing import Self
 
 from fewmark.errors import FewmarkError, listed
-from fewmark.models import contributions, estimators, penalised
+from fewmark.models import contributions, estimators, linked, penalised
 from fewmark.models.formulas import FormulaModel
 from fewmark.models.record import Model
-from fewmark.models.rival import Estimator, Rival
+from fewmark.models.rival import Estimator, OtherOutcomes, Rival
+from fewmark.outcomes.protocols import Linked, Outcome
 from fewmark.settings import Settings
+from fewmark.settings.evaluation import EvaluationSettings
 from fewmark.settings.foundation import FOUNDATION_MODELS
 
 # Names of the results that are built on other models or on annotations.
@@ -31,7 +33,12 @@ class FoundationModel(Rival):
         if is_local:  # on a cluster it is the workers that need the packages and the weights
             check_available(self.name, options)
         fit = partial(estimators.foundation, self.name, options)
-        return replace(self, fit=fit, most_features=options.max_gpu_features, is_explained=options.shap)
+        return replace(
+            self,
+            fit=fit,
+            most_features=options.max_gpu_features,
+            is_explained=options.shap and bool(self.explain),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +58,7 @@ def _foundation(name: str, title: str, phrase: str, pen: int) -> FoundationModel
         packages=("torch", name.removesuffix("_ft")),
         fit=partial(estimators.foundation, name, None),
         explain=contributions.by_sampling,
+        other_outcomes=OtherOutcomes(("classes",)),
     )
 
 
@@ -68,6 +76,7 @@ LOGISTIC = Rival(
     weigh=estimators.scaled_coefficients,
     importance_title="|Coefficient| of the standardised feature",
     explain=contributions.of_linear_model,
+    other_outcomes=OtherOutcomes(()),
 )
 RIDGE = Rival(
     name="ridge",
@@ -124,6 +133,11 @@ _BUILT_IN = (
         weigh=estimators.tree_importances,
         importance_title="Gain",
         explain=contributions.of_boosted_trees,
+        other_outcomes=OtherOutcomes(
+            fit=linked.boosted,
+            stand_in=linked.fewer_rounds,
+            description="XGBoost (100 rounds of depth 3, learning rate 0.07, on subsamples)",
+        ),
     ),
     Rival(
         name="rf",
@@ -140,6 +154,9 @@ _BUILT_IN = (
         importance_title="Gini importance",
         explain=contributions.of_forest,
         explain_imports=("fewmark.models._shap",),
+        other_outcomes=OtherOutcomes(
+            ("classes", "number"), linked.forest, description="a random forest (100 deep trees)"
+        ),
     ),
     RIDGE,
     LASSO,
@@ -154,15 +171,29 @@ def record_of(name: str, estimator: Estimator = None) -> Model:
         name=name,
         title=name,
         phrase=name,
-        description=f"a classifier of our own choice ({name})",
+        description=f"a model of our own choice ({name})",
         pen=_SPARE_PEN,
         fit=partial(estimators.users_own, estimator),
         is_thread_safe=False,
     )
 
 
-def requested_models(settings: Settings) -> list[Model]:
-    """Each model that the settings ask for, once, in their order."""
+def requested_models(settings: Settings, outcome: Outcome | None = None) -> list[Model]:
+    """Each model that the settings ask for, once, in their order, made for the outcome."""
+    if not isinstance(outcome, Linked):
+        return _named_models(settings, may_predict=False)
+    is_default = settings.evaluation.models == EvaluationSettings.models
+    if is_default:
+        names = (SIGNATURE.name, RIDGE.name, LASSO.name, "rf", "xgb")
+        suited = tuple(name for name in names if MODELS[name].suited(outcome))
+        settings = replace(settings, evaluation=replace(settings.evaluation, models=suited))
+    models = {one.name: one.suited(outcome) for one in _named_models(settings, len(outcome.views) == 1)}
+    if idle := [name for name, model in models.items() if model is None]:
+        raise FewmarkError(f"The model {listed(idle)} cannot be used for {outcome.words}")
+    return list(filter(None, models.values()))
+
+
+def _named_models(settings: Settings, may_predict: bool) -> list[Model]:
     foundation = settings.foundation.gpu_models or (FOUNDATION_MODELS if settings.foundation.gpu else ())
     if unknown := [name for name in foundation if name not in FOUNDATION_MODELS]:
         raise FewmarkError(
@@ -172,7 +203,12 @@ def requested_models(settings: Settings) -> list[Model]:
     for entry in (*settings.evaluation.models, *foundation):
         if isinstance(entry, tuple | list) and len(entry) == 2 and isinstance(entry[0], str):
             name, estimator = entry
-            _check_own(name, estimator, taken=[*models, *MODELS, *BASELINES, STACKED, BEST_SINGLE])
+            _check_own(
+                name,
+                estimator,
+                taken=[*models, *MODELS, *BASELINES, STACKED, BEST_SINGLE],
+                may_predict=may_predict,
+            )
             models[name] = record_of(name, estimator)
         elif isinstance(entry, str) and entry in MODELS:
             models[entry] = MODELS[entry]
@@ -186,13 +222,14 @@ def requested_models(settings: Settings) -> list[Model]:
     return list(models.values())
 
 
-def _check_own(name: str, estimator: Estimator, taken: list[str]) -> None:
+def _check_own(name: str, estimator: Estimator, taken: list[str], may_predict: bool) -> None:
     """Its name becomes that of a file, and part of the results' keys."""
     if not re.fullmatch(r"\w[\w .+-]{0,59}", name):
         raise FewmarkError(f"A model's name should be a few letters, digits or underscores; got {name!r}")
     if name.casefold() in map(str.casefold, taken):
         raise FewmarkError(f"The model name {name!r} is taken; give your estimator another")
-    can_score = hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
+    methods = ("predict_proba", "decision_function", *(["predict"] if may_predict else []))
+    can_score = any(hasattr(estimator, method) for method in methods)
     if isinstance(estimator, type) or not (can_score and hasattr(estimator, "get_params")):
         raise FewmarkError(
             f"The model {name!r} should be a scikit-learn classifier with predict_proba or "

@@ -10,6 +10,7 @@ from fewmark.cohort.scale import ScaledTable
 from fewmark.metrics.estimate import Flags, Floats
 from fewmark.models.contributions import Contributions
 from fewmark.models.record import Model, TrainingSet
+from fewmark.outcomes.protocols import Linked
 from fewmark.settings import Settings
 from fewmark.settings.targets import Target
 from fewmark.signature.rule import UNDECIDED, Calls
@@ -28,10 +29,13 @@ class TrainedFormula:
         return pd.Index(self.estimator.scale.profiles, dtype=object)
 
     def probability(self, table: ScaledTable) -> Floats:
-        return self.estimator.margin(table) if self.only_ranks else self.estimator.probability(table)
+        is_margin = self.only_ranks and not self.estimator.signature.link
+        return self.estimator.margin(table) if is_margin else self.estimator.probability(table)
 
-    def own_calls(self, table: ScaledTable) -> Calls:
+    def own_calls(self, table: ScaledTable) -> Calls | None:
         found = self.estimator
+        if found.signature.link:
+            return None
         if found.jury and not found.rule.target:
             return Calls(found.margin(table) >= 0, None, found.call(table) == UNDECIDED)
         return found.rule.calls_of(found.score(table))
@@ -67,6 +71,9 @@ class FormulaModel(Model):
     cost: int = 3
     has_jury: bool = False
     searcher: "Searcher | None" = None
+
+    def suited(self, outcome: Linked) -> Self | None:
+        return None if self.has_jury else replace(self, is_explained=False)
 
     def configured(self, settings: Settings, is_local: bool) -> Self:
         from fewmark.search.estimator_checks import STRATEGIES, checked_search

@@ -15,7 +15,7 @@ SKEWED = 1.0
 RIDGE_PENALTIES = np.geomspace(100, 0.01, 9)  # times the number of features
 LASSO_STEP, LASSO_STEPS = 0.9, 45
 
-# Of standardised values, a centred target and some penalties: the weights, (features, penalties).
+# Of standardised values, a centred target and some penalties: the weights, ([classes,] features, penalties).
 Path = Callable[[Floats, Floats, Floats], Floats]
 
 
@@ -54,13 +54,13 @@ class PenalisedLinear:
     penalty: float
 
     def decision_function(self, values: Floats) -> Floats:
-        return self.standardise(values) @ self.weights
+        return self.standardise(values) @ self.weights.T
 
     def refitted(self, values: Floats, design: Design[Outcome], seed: int) -> Self:
         """On other rows, with the same penalty."""
         standardise = Standardiser.of(values)
         weights = self.path(standardise(values), _centred(design), np.array([self.penalty]))
-        return type(self)(standardise, weights[:, 0], self.path, self.penalty)
+        return type(self)(standardise, weights[..., 0], self.path, self.penalty)
 
 
 def ridge(values: Floats, design: Design[Outcome], seed: int) -> PenalisedLinear:
@@ -68,23 +68,23 @@ def ridge(values: Floats, design: Design[Outcome], seed: int) -> PenalisedLinear
     standard, penalties = standardise(values), RIDGE_PENALTIES * values.shape[1]
     penalty = penalties[_best(_ridge_path, standard, design, penalties, seed)]
     weights = _ridge_path(standard, _centred(design), np.array([penalty]))
-    return PenalisedLinear(standardise, weights[:, 0], _ridge_path, float(penalty))
+    return PenalisedLinear(standardise, weights[..., 0], _ridge_path, float(penalty))
 
 
 def lasso(most_features: int, values: Floats, design: Design[Outcome], seed: int) -> PenalisedLinear:
     """The penalty is chosen among those that keep from one to `most_features` features."""
     standardise = Standardiser.of(values)
     standard, target = standardise(values), _centred(design)
-    entry = np.abs(target @ standard).max() / len(target) or 1.0
+    entry = _sizes(target.T @ standard).max() / len(target) or 1.0
     penalties = entry * LASSO_STEP ** np.arange(1, LASSO_STEPS)
-    steps = [np.zeros(values.shape[1])]
+    steps = [np.zeros((*target.shape[1:], values.shape[1]))]
     for penalty in penalties:
-        weights = _lasso_path(standard, target, np.array([penalty]), steps[-1])[:, 0]
-        if np.count_nonzero(weights) > most_features:
+        weights = _lasso_path(standard, target, np.array([penalty]), steps[-1])[..., 0]
+        if np.count_nonzero(_sizes(weights)) > most_features:
             break
         steps.append(weights)
     if len(steps) == 1:  # more than that enter at the first step
-        weights[np.argsort(-np.abs(weights), kind="stable")[most_features:]] = 0
+        weights[..., np.argsort(-_sizes(weights), kind="stable")[most_features:]] = 0
         steps.append(weights)
     best = _best(_lasso_path, standard, design, penalties[: len(steps) - 1], seed)
     return PenalisedLinear(standardise, steps[best + 1], _lasso_path, float(penalties[best]))
@@ -108,27 +108,32 @@ def _best(path: Path, values: Floats, design: Design[Outcome], penalties: Floats
 def _ridge_path(values: Floats, target: Floats, penalties: Floats) -> Floats:
     """Through the smaller of the two Gram matrices."""
     is_wide = values.shape[1] > len(values)
-    gram, right = (values @ values.T, target) if is_wide else (values.T @ values, target @ values)
+    gram, right = (values @ values.T, target.T) if is_wide else (values.T @ values, target.T @ values)
     if len(penalties) == 1:
-        solved = np.linalg.solve(gram + penalties[0] * np.eye(len(gram)), right)[:, None]
+        solved = np.linalg.solve(gram + penalties[0] * np.eye(len(gram)), right.T).T[..., None]
     else:
         spectrum, vectors = np.linalg.eigh(gram)
-        solved = vectors @ ((right @ vectors)[:, None] / (spectrum[:, None] + penalties))
+        solved = vectors @ ((right @ vectors)[..., None] / (spectrum[:, None] + penalties))
     return values.T @ solved if is_wide else solved
 
 
 def _lasso_path(values: Floats, target: Floats, penalties: Floats, start: Floats | None = None) -> Floats:
     from sklearn.linear_model import lasso_path
 
-    first = None if start is None else start.copy()
+    first = None if start is None else start.copy(order="F")
     return lasso_path(values, target, alphas=penalties, coef_init=first, precompute=False, max_iter=100_000)[
         1
     ]
 
 
 def _centred(design: Design[Outcome]) -> Floats:
-    target = design.outcome.target.astype(np.float64)
-    return target - target.mean()
+    response = design.outcome.response
+    return response - response.mean(axis=0)
+
+
+def _sizes(weights: Floats) -> Floats:
+    """Of each feature, over any classes."""
+    return np.linalg.norm(np.atleast_2d(weights), axis=0)
 
 
 def _logs(values: Floats, is_logged: Flags, offsets: Floats) -> Floats:

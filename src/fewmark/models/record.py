@@ -10,7 +10,7 @@ from fewmark.cohort.design import Design
 from fewmark.cohort.scale import Scale, ScaledTable
 from fewmark.metrics.estimate import Floats
 from fewmark.models.contributions import Contributions
-from fewmark.outcomes.protocols import Outcome
+from fewmark.outcomes.protocols import Linked, Outcome
 from fewmark.settings import Settings
 from fewmark.signature.rule import Calls
 
@@ -71,6 +71,10 @@ class Model(ABC):
     def is_calibrated(self) -> bool:
         """Whether its output is turned into a risk on inner folds, though it is no formula."""
         return False
+
+    @abstractmethod
+    def suited(self, outcome: Linked) -> Self | None:
+        """This model for another outcome than two classes; None if it has no such form."""
 
     @abstractmethod
     def configured(self, settings: Settings, is_local: bool) -> Self:

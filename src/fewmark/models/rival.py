@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -18,10 +18,11 @@ from fewmark.metrics.alignment import aligned_scores
 from fewmark.metrics.calibration import log_odds, shift_prevalence
 from fewmark.metrics.estimate import Floats
 from fewmark.metrics.univariate import varies
+from fewmark.models import linked
 from fewmark.models.contributions import Contributions, Explainer
 from fewmark.models.record import Model, TrainingSet
 from fewmark.models.selection import cap_features
-from fewmark.outcomes.protocols import Outcome, Thresholded
+from fewmark.outcomes.protocols import Linked, Outcome, Thresholded
 from fewmark.settings import Settings
 from fewmark.signature.calibration import ScoreScale, Unseen
 
@@ -41,9 +42,10 @@ class TrainedRival:
     link: Link | None
     weights: Floats | None  # importances, which a linear model gives with their signs
     explain: Explainer | None
+    output: Callable[[Estimator, Floats], Floats]
 
     def probability(self, table: ScaledTable) -> Floats:
-        output = _output(self.estimator, self._inputs(table))
+        output = self.output(self.estimator, self._inputs(table))
         return self.link(output) if self.link else output
 
     def own_calls(self, table: ScaledTable) -> None:
@@ -60,6 +62,16 @@ class TrainedRival:
         return filled(table.select(self.features).dense(), self.fills) * self.factors
 
 
+@dataclass(frozen=True)
+class OtherOutcomes:
+    """How a rival is made for other outcomes than two classes. What is None stays as it is."""
+
+    kinds: tuple[str, ...] = ("classes", "number", "survival")
+    fit: Fitter | None = None
+    stand_in: Callable[[Estimator], Fitter] | None = None
+    description: str | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Rival(Model):
     fit: Fitter
@@ -69,10 +81,24 @@ class Rival(Model):
     explain: Explainer | None = None
     explain_imports: tuple[str, ...] = ()
     most_features: int = 0  # 0 for all
+    other_outcomes: OtherOutcomes = OtherOutcomes()
 
     @property
     def is_calibrated(self) -> bool:
         return self.stand_in is not None
+
+    def suited(self, outcome: Linked) -> Self | None:
+        other = self.other_outcomes
+        if outcome.kind not in other.kinds:
+            return None
+        return replace(
+            self,
+            fit=other.fit or self.fit,
+            stand_in=other.stand_in or self.stand_in,
+            description=other.description or self.description,
+            weigh=None,
+            explain=None,
+        )
 
     def configured(self, settings: Settings, is_local: bool) -> Self:
         is_explained = bool(self.explain and settings.evaluation.explain)
@@ -91,10 +117,11 @@ class Rival(Model):
         columns = np.flatnonzero(varies(values))
         if not len(columns):
             raise FewmarkError("Every feature is constant in the training rows")
-        if self.most_features:
-            columns = columns[
-                cap_features(values[:, columns], training.design.outcome.target, most=self.most_features)
-            ]
+        outcome = training.design.outcome
+        if 0 < self.most_features < len(columns):
+            most = max(self.most_features // len(outcome.views), 1)
+            kept = [cap_features(values[:, columns], view.target, most=most) for view in outcome.views]
+            columns = columns[np.unique(np.concatenate(kept))]
         values = values.take(columns, axis=1)
         factors = _factors(values)
         values *= factors
@@ -107,9 +134,17 @@ class Rival(Model):
             link=self._link(estimator, values, training),
             weights=self.weigh(estimator) if self.weigh else None,
             explain=self.explain,
+            output=linked.output_of if isinstance(outcome, Linked) else _output,
         )
 
     def _link(self, estimator: Estimator, values: Floats, training: TrainingSet) -> Link | None:
+        design = training.design
+        if isinstance(design.outcome, Linked):
+            refit = self.stand_in(estimator) if self.stand_in else self.fit
+            n_folds = 0 if training.only_ranks else INNER_FOLDS
+            return linked.link_of(
+                estimator, refit, values, cast(Design[Linked], design), training.seed, n_folds
+            )
         if training.only_ranks:
             return None
         if self.stand_in:

@@ -1,13 +1,12 @@
 """What a kind of outcome gives to the code that trains. None of that code looks at a label itself."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeVar, runtime_checkable
-
-from numpy.typing import NDArray
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self, TypeVar, runtime_checkable
 
 from fewmark.cohort.design import Stratified
 from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.outcomes.linking import Scored
+from fewmark.outcomes.measures import Details, Measure
 from fewmark.settings.signature import SignatureSettings
 from fewmark.signature import Signature
 from fewmark.signature.calibration import Calibration, Unseen
@@ -90,8 +89,8 @@ class Outcome(Stratified, Protocol):
     """What is to be predicted, for each labelled row."""
 
     @property
-    def target(self) -> NDArray[Any]:
-        """What a scikit-learn estimator is fitted to."""
+    def response(self) -> Floats:
+        """What least squares is fitted to: a number for each row, or for each row and class."""
 
     def take(self, rows: Positions | Flags) -> Self: ...
 
@@ -137,7 +136,31 @@ class Thresholded(Outcome, Protocol):
 class Linked(Outcome, Protocol):
     """An outcome whose card ends in a `Link`. Only the default search suits it."""
 
+    kind: ClassVar[Literal["classes", "number", "survival"]]
     words: ClassVar[str]  # after "for"
 
     def linked(self, card: Signature, training_scores: Floats, scored: Scored, n_subjects: int) -> Signature:
         """The card with its link."""
+
+    def curve(self, training_scores: Floats, scored: Scored, n_subjects: int) -> Callable[[Floats], Floats]:
+        """From a rival's scores to predictions, which are (rows, columns) as the card's link gives them."""
+
+    @property
+    def as_predictions(self) -> Callable[[Floats], Floats] | None:
+        """From what an estimator predicts of the target itself. None where that needs a `curve`."""
+
+    @property
+    def predicted(self) -> list[str]:
+        """The names of the predictions' columns."""
+
+    @property
+    def observed(self) -> dict[str, Floats]: ...
+
+    @property
+    def measures(self) -> list[Measure]:
+        """The first is the `metric`."""
+
+    def measured(self, predictions: Floats, folds: Positions | None) -> dict[str, float | None]:
+        """By each measure's key."""
+
+    def details(self, predictions: Floats) -> Details: ...

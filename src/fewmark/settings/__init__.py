@@ -12,7 +12,7 @@ from fewmark.settings.declare import is_optional, is_repeatable, validated
 from fewmark.settings.evaluation import EvaluationSettings
 from fewmark.settings.execution import ExecutionSettings
 from fewmark.settings.foundation import FoundationSettings
-from fewmark.settings.inputs import InputSettings
+from fewmark.settings.inputs import InputSettings, check_input_settings
 from fewmark.settings.report import ReportSettings
 from fewmark.settings.search import AnnealSettings, AutoSettings, BeamSettings, GeneticSettings
 from fewmark.settings.signature import JurySettings, SignatureSettings, check_signature_settings
@@ -56,6 +56,7 @@ class Settings:
             group, setting = declared[option]
             given[group][setting.name] = _as_declared(value, option, group, setting.type)
         settings = cls(**{group: validated(GROUPS[group], **values) for group, values in given.items()})
+        check_input_settings(settings.inputs)
         check_signature_settings(settings.signature)
         return settings
 

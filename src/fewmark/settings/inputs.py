@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from fewmark.errors import FewmarkError
 from fewmark.settings.declare import Positive, setting
+
+OutcomeKind = Literal["two-class", "classes", "number", "survival"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,3 +72,10 @@ class InputSettings:
     rank: str | None = setting(
         None, "Rank of a MetaPhlAn table (species by default); 'stratified' for HUMAnN; mothur's distance."
     )
+
+
+def check_input_settings(settings: InputSettings) -> None:
+    if sum(map(bool, (settings.label, settings.value, settings.time or settings.event))) > 1:
+        raise FewmarkError("Give one outcome: --label, or --value, or --time with --event")
+    if bool(settings.time) != bool(settings.event):
+        raise FewmarkError("--time and --event go together")

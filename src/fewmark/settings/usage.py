@@ -8,9 +8,10 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 from fewmark.errors import FewmarkError, listed
-from fewmark.settings import GROUPS, declared_options
+from fewmark.settings import GROUPS, Settings, declared_options
 from fewmark.settings.declare import type_in_words
 from fewmark.settings.inputs import SampleArguments
+from fewmark.settings.signature import TWO_CLASS_SETTINGS
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Options = dict[str, Field[Any]]
@@ -32,6 +33,7 @@ def fields_of(group: type) -> Options:
 _LABELS = ("positive", "negative", "unlabelled")
 _SEARCH = ("signature", "auto", "genetic", "beam", "anneal")
 _METRICS = ("folds", "specificity", "sensitivity", "prevalence", "seed", "report")
+_OTHER_OUTCOMES = ("value", "time", "event", "horizon")
 _FOR_EVALUATION = ("healthy", "subgroup", "leave_out", "covariates")
 
 RUN = options_of(*GROUPS)
@@ -41,12 +43,35 @@ PREDICT = options_of(
     "normalize",
     "specificity",
     "sensitivity",
-    without=(*_FOR_EVALUATION, "clinical", "adjust", "matched", "split", "test_features", "test_samples"),
+    without=(
+        *_FOR_EVALUATION,
+        *_OTHER_OUTCOMES,
+        "clinical",
+        "adjust",
+        "matched",
+        "split",
+        "test_features",
+        "test_samples",
+    ),
 )
 SCORE = options_of(
-    "inputs", *_METRICS, without=("covariates", "clinical", "leave_out", "rank", "feature_names")
+    "inputs",
+    *_METRICS,
+    without=(*_OTHER_OUTCOMES, "covariates", "clinical", "leave_out", "rank", "feature_names"),
 )
-VALIDATE = options_of(*PREDICT, "adjust", "matched", "healthy", "subgroup", "prevalence", "seed", "report")
+VALIDATE = options_of(
+    *PREDICT,
+    "value",
+    "time",
+    "event",
+    "adjust",
+    "matched",
+    "healthy",
+    "subgroup",
+    "prevalence",
+    "seed",
+    "report",
+)
 EXPORT = options_of("specificity", "sensitivity")
 INSPECT = options_of("inputs", "normalize", "missing")
 REPORT = options_of("report")
@@ -57,8 +82,16 @@ PER_SCORE = {
     name: one for name, one in PER_SAMPLE.items() if name not in ("covariates", "clinical", "leave_out")
 }
 EVALUATE_TABLES = options_of(*_LABELS, *(GROUPS.keys() - {"inputs"}), without=("resume",))
-EVALUATE = options_of(*EVALUATE_TABLES, without=("stack",))
+EVALUATE = options_of(*EVALUATE_TABLES, "horizon", without=("stack",))
 EVALUATE_SCORES = options_of(*_LABELS, *_METRICS)
+
+
+def refuse_two_class_settings(settings: Settings, outcome: str) -> None:
+    """`outcome` names the one that the run has instead."""
+    given = settings.to_options()
+    two_class = (*TWO_CLASS_SETTINGS, "search", "prevalence", "selection", "run_ablation")
+    if idle := [name for name in two_class if given[name] != RUN[name].default]:
+        raise FewmarkError(f"{listed(idle)} cannot be used for {outcome}, only for two classes")
 
 
 def takes(usable: Options) -> Callable[[Function], Function]:

@@ -16,6 +16,8 @@ from fewmark.signature.transforms import in_decimals
 Columns = dict[str, NDArray[Any]]
 Rows = tuple[tuple[str, ...], ...]
 
+RISK_GROUPS = ("low", "middle", "high")
+
 _UNVALIDATED = "This was not calibrated on unseen rows; use it only to order samples."
 
 
@@ -86,12 +88,14 @@ class HazardLink:
         if len(self.cuts) > 2 or any(low >= high for low, high in pairwise(self.cuts)):
             raise FewmarkError(f"Risk groups need at most two rising cuts; got {self.cuts}")
 
+    def groups(self, scores: Floats) -> Positions:
+        """Places in `RISK_GROUPS`."""
+        places = [RISK_GROUPS.index(name) for name in self.group_names]
+        return np.array(places)[np.searchsorted(self.cuts, scores, side="right")]
+
     @property
     def group_names(self) -> tuple[str, ...]:
-        return (("middle",), ("low", "high"), ("low", "middle", "high"))[len(self.cuts)]
-
-    def groups(self, scores: Floats) -> Positions:
-        return np.searchsorted(self.cuts, scores, side="right")
+        return (RISK_GROUPS[1:2], RISK_GROUPS[::2], RISK_GROUPS)[len(self.cuts)]
 
     def risks(self, scores: Floats) -> Floats:
         """(samples, horizons): the chance of the event by each."""
@@ -99,11 +103,10 @@ class HazardLink:
 
     def __call__(self, scores: Floats) -> Floats:
         """The log hazard ratio, the group as 0 (low), 1 or 2 (high), and then the risks."""
-        groups = np.array(((1,), (0, 2), (0, 1, 2))[len(self.cuts)])[self.groups(scores)]
-        return np.column_stack([self.slope * (scores - self.center), groups, self.risks(scores)])
+        return np.column_stack([self.slope * (scores - self.center), self.groups(scores), self.risks(scores)])
 
     def columns(self, scores: Floats) -> Columns:
-        groups = np.array(self.group_names, dtype=object)[self.groups(scores)]
+        groups = np.array(RISK_GROUPS, dtype=object)[self.groups(scores)]
         risks = zip(self.horizons, self.risks(scores).T, strict=True)
         return {"score": scores, "group": groups} | {f"risk_by_{in_decimals(by)}": one for by, one in risks}
 

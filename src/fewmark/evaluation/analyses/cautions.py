@@ -85,7 +85,7 @@ def of_withheld(withheld: Mapping[str, Flags | None], plan: Plan[Outcome]) -> It
         yield Caution(
             "withheld",
             f"No call is given where a value is far outside the training range, or there is none: by "
-            f"{'; '.join(found)}. These count as undecided, and their scores stay in the AUC.",
+            f"{'; '.join(found)}. These count as undecided, and their scores stay in the figures.",
         )
 
 

@@ -2,16 +2,15 @@
 
 from dataclasses import replace
 
-from fewmark.evaluation.cross_validate import TrainedTable, train_models
+from fewmark.evaluation.cross_validate import ModelFits, TrainedTable, train_models
 from fewmark.evaluation.tasks import Workload
 from fewmark.models.catalogue import CLINICAL, SIGNATURE
 from fewmark.models.formulas import FormulaModel
-from fewmark.outcomes.binary.performance import Predictions
 from fewmark.outcomes.protocols import Outcome
 
 
-def clinical_alone(trained: TrainedTable[Outcome]) -> tuple[dict[str, Predictions], dict[str, str]]:
-    """Its predictions, or the reason why it failed.
+def clinical_alone(trained: TrainedTable[Outcome]) -> tuple[dict[str, ModelFits], dict[str, str]]:
+    """Its fits, or the reason why it failed.
 
     It is made as the signature is, so that the two differ by the omics features and not by the method.
     """
@@ -27,5 +26,4 @@ def clinical_alone(trained: TrainedTable[Outcome]) -> tuple[dict[str, Prediction
     procedure = replace(
         trained.procedure, dispatcher=replace(trained.procedure.dispatcher, work=alone), subsets={}
     )
-    finished, failed = train_models(procedure, trained.plan, "Clinical variables alone")
-    return {name: fits.predictions(len(work.table)) for name, fits in finished.items()}, failed
+    return train_models(procedure, trained.plan, "Clinical variables alone")

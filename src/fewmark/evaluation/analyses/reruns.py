@@ -56,7 +56,7 @@ def _metrics(
 
     found: dict[str, list[float] | Failure] = {}
     for name, attempts in trained.procedure.scores(list(trained.models), partitions, stage).items():
-        runs = successes([trained.predictions(name).scores, *attempts])
+        runs = successes([trained.models[name].scores(len(trained.work.table)), *attempts])
         if isinstance(runs, Failure):
             found[name] = runs
         else:

@@ -11,12 +11,11 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fewmark.cohort.splits import assign_folds, most_folds
+from fewmark.cohort.splits import Strata, assign_folds, most_folds
 from fewmark.errors import FewmarkError, listed
 from fewmark.models.foundation.networks import NETWORKS, Episode, tuning_options
 from fewmark.models.foundation.runtime import resolve_device, torch_session
 from fewmark.models.foundation.weights import Checkpoint, find_weights, switch_off_telemetry
-from fewmark.outcomes.binary import Binary
 from fewmark.settings.foundation import FOUNDATION_MODELS, FoundationSettings
 
 PACKAGES = ("torch", "tabpfn", "tabicl", "transformers", "shapiq")
@@ -56,8 +55,8 @@ class FoundationClassifier(ClassifierMixin, BaseEstimator):
         """`groups` names each row's subject, whom the fine-tuner's validation split keeps on one side."""
         self._values, y = validate_data(self, X, y, dtype=np.float64, copy=True)
         self.classes_, self._labels = np.unique(y, return_inverse=True)
-        if len(self.classes_) != 2:
-            raise FewmarkError(f"{self.name} needs two classes; got {listed(self.classes_)}")
+        if len(self.classes_) < 2:
+            raise FewmarkError(f"{self.name} needs two classes or more; got {listed(self.classes_)}")
         self.checkpoint_ = Checkpoint.read(_weights_file(self.name, self._settings))
         self._device = resolve_device(self._settings.device)
         if self.name.endswith("_ft"):
@@ -73,14 +72,15 @@ class FoundationClassifier(ClassifierMixin, BaseEstimator):
             self._device = resolve_device(self._settings.device)
             self._predictor = self._loaded()
         with self._session():
-            cases = self._predictor.predict_proba(values)[:, 1].astype(np.float64)
-        if not np.isfinite(cases).all():
+            probabilities = self._predictor.predict_proba(values).astype(np.float64)
+        if not np.isfinite(probabilities).all():
             raise FewmarkError(f"{self.name} gave probabilities that are not numbers; check its weights")
-        return np.column_stack([1 - cases, cases])
+        probabilities[:, 0] = np.maximum(1 - probabilities[:, 1:].sum(axis=1), 0)  # they were single floats
+        return probabilities
 
     def predict(self, X: Any) -> NDArray[Any]:
-        is_case = self.predict_proba(X)[:, 1] >= 0.5
-        return self.classes_[is_case.astype(np.intp)]
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_predictor": None}
@@ -103,7 +103,7 @@ class FoundationClassifier(ClassifierMixin, BaseEstimator):
             return predictor.fit(self._values, self._labels)
 
     def _fine_tuned(self, groups: Any) -> Checkpoint:
-        classes = Binary.of(self._labels).strata
+        classes = Strata(self._labels, tuple(map(str, self.classes_)))
         if (available := most_folds(classes, groups)) < FEWEST_TO_FINE_TUNE:
             raise FewmarkError(
                 f"Fine-tuning needs at least {FEWEST_TO_FINE_TUNE} subjects of each class in a fold's "

@@ -16,13 +16,14 @@ UNLABELLED = -1
 KREVIEW_HEALTHY = "healthy normal"
 
 _OR = " | "  # joins the values of one class into its name
-_KREVIEW = ({"possible ctdna-", KREVIEW_HEALTHY}, {"true ctdna+", "possible ctdna+"})
+KREVIEW_CASES = {"true ctdna+", "possible ctdna+"}
+_KREVIEW = ({"possible ctdna-", KREVIEW_HEALTHY}, KREVIEW_CASES)
 _PAIRS = (("0", "1"), ("1", "2"), ("-1", "1"), ("n", "y"), ("-", "+"))
 _CONTROL = re.compile(
     r"((healthy|normal)[ _-]?)?(controls?|donors?)|healthy([ _-]?normal)?|normal|ctrl|ctr|ctl|hc"
     r"|benign|unaffected|negative|neg|false|no|none|absent"
 )
-_UNKNOWN = {"unknown", "unlabelled", "unlabeled", "missing", "undetermined", "?"}
+UNKNOWN = {"unknown", "unlabelled", "unlabeled", "missing", "undetermined", "?"}
 _CASE = re.compile(r"cases?|positive|pos|true|yes")
 
 
@@ -41,7 +42,7 @@ def encode_labels(
     >>> encode_labels(["CRC", "Healthy", None, "crc"])
     EncodedLabels(codes=array([ 1,  0, -1,  1], dtype=int8), class_names=('Healthy', 'CRC'))
     """
-    keys, spelled = _read(values, unlabelled)
+    keys, spelled = read_labels(values, unlabelled)
     controls, cases = _named(negative, spelled, "--negative"), _named(positive, spelled, "--positive")
     if controls & cases:
         raise FewmarkError(f"{listed(sorted(controls & cases))} cannot be both --positive and --negative")
@@ -59,7 +60,7 @@ def encode_like(
     unlabelled: Iterable[Any] = (),
 ) -> EncodedLabels:
     """Encode new samples for a model that was trained on `class_names`. One class alone is fine."""
-    keys, spelled = _read(values, unlabelled)
+    keys, spelled = read_labels(values, unlabelled)
     present, negative, positive = set(spelled), _keys(negative), _keys(positive)
     trained = [_keys(name.split(_OR)) for name in class_names]
     controls, cases = (
@@ -88,7 +89,7 @@ def _keys(values: Any) -> set[str]:
     return {label_key(value) for value in ([values] if np.isscalar(values) else values)}
 
 
-def _read(values: Any, unlabelled: Iterable[Any]) -> tuple[list[str], dict[str, str]]:
+def read_labels(values: Any, unlabelled: Iterable[Any]) -> tuple[list[str], dict[str, str]]:
     """Each value's key, and the commonest spelling of each key that is a class."""
     cells = np.asarray(values, dtype=object)
     if cells.ndim != 1 and cells.shape[1:] != (1,):
@@ -128,7 +129,7 @@ def _sides(spelled: dict[str, str], controls: set[str], cases: set[str]) -> tupl
             "Name the cases with --positive and the controls with --negative; each may be repeated"
         )
     first, second = spelled
-    if _UNKNOWN & {first, second} or _reads_as_control(first, second) == _reads_as_control(second, first):
+    if UNKNOWN & {first, second} or _reads_as_control(first, second) == _reads_as_control(second, first):
         raise FewmarkError(
             f"The labels {spelled[first]!r} and {spelled[second]!r} do not say which is the case; "
             "name it with --positive"

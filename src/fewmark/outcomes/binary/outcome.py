@@ -39,6 +39,10 @@ class Binary:
         return Strata(self.target, ("control", "case"))
 
     @property
+    def response(self) -> Floats:
+        return self.is_case.astype(np.float64)
+
+    @property
     def views(self) -> list[Self]:
         return [self]
 

@@ -28,7 +28,8 @@ def binary_cohorts(
         if roles.label is None:
             found = f" Its annotations are {listed(annotations, 12)}" if annotations.shape[1] else ""
             raise FewmarkError(
-                f"It has no column 'label'. Name one with --label, or a table with --samples.{found}"
+                f"It has no column 'label'. Name the outcome with --label, --value or --time and --event, "
+                f"or a table with --samples.{found}"
             )
         cells = annotations[roles.label]
         named = settings.positive, settings.negative, settings.unlabelled

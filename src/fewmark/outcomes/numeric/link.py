@@ -40,13 +40,13 @@ def _rising_table(knots: Floats, scored: Scored, values: Floats, n_subjects: int
         return np.array([values.mean()])
     standard = (values - values.mean()) / values.std()
     positions = scored.positions
-    slope = float(positions @ standard / max(positions @ positions, 1e-12))
-    shrunk = cautious_slope(slope, len(values) / n_subjects / max(positions @ positions, 1e-12), True)
+    slope = float(positions @ standard / (positions @ positions + 1e-12))
+    shrunk = cautious_slope(slope, len(values) / n_subjects / float(positions @ positions + 1e-12), True)
     widths = np.diff(knots) / scored.spread
     ramps = np.clip((scored.scores[:, None] - knots[:-1]) / np.diff(knots), 0, 1)
     pull = np.sqrt(_PULL_TO_A_LINE * len(values) / n_subjects) * np.eye(len(widths))
     # The less the score explains, the less the rows can tell of a curve.
-    pull = pull / np.maximum(slope, FLATTEST_SLOPE)
+    pull /= slope if slope > FLATTEST_SLOPE else FLATTEST_SLOPE
     system = np.vstack([ramps - ramps.mean(axis=0), pull])
     rises = nnls(system, np.concatenate([standard, pull @ (max(slope, 0) * widths)]))[0]
     rises *= min(shrunk / max(slope, 1e-12), 1)

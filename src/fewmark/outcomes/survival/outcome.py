@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +14,14 @@ from fewmark.metrics.concordance import concordance
 from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.metrics.hazards import RiskSets
 from fewmark.outcomes.linking import Scored
+from fewmark.outcomes.measures import Details, Measure
 from fewmark.outcomes.protocols import Objective
+from fewmark.outcomes.survival import measures
 from fewmark.outcomes.survival.link import hazard_link
 from fewmark.settings.signature import SignatureSettings
 from fewmark.signature import Signature
+from fewmark.signature.links import HazardLink
+from fewmark.signature.transforms import in_decimals
 
 _FEWEST_CENSORED = 10  # with fewer, the splits balance early and late times instead
 
@@ -27,6 +31,7 @@ class Survival:
     time: Floats
     event: Flags
     horizons: tuple[float, ...]
+    kind: ClassVar[Literal["classes", "number", "survival"]] = "survival"
     words: ClassVar[str] = "survival"
     criterion: ClassVar[str] = "c_index"
 
@@ -67,6 +72,10 @@ class Survival:
         return Strata(self.event.astype(np.int8), ("censored", "event"))
 
     @property
+    def response(self) -> Floats:
+        return self.followed.deviance_residuals()
+
+    @property
     def views(self) -> list[Self]:
         return [self]
 
@@ -76,13 +85,39 @@ class Survival:
     def objective(self, subjects: Positions | None, settings: SignatureSettings) -> Objective:
         from fewmark.outcomes.graded import GradedObjective
 
-        return GradedObjective(self.followed.deviance_residuals())
+        return GradedObjective(self.response)
 
     def linked(self, card: Signature, training_scores: Floats, scored: Scored, n_subjects: int) -> Signature:
-        return replace(card, link=hazard_link(scored, self.followed, self.horizons, n_subjects))
+        return replace(card, link=self.curve(training_scores, scored, n_subjects))
+
+    def curve(self, training_scores: Floats, scored: Scored, n_subjects: int) -> HazardLink:
+        return hazard_link(scored, self.followed, self.horizons, n_subjects)
+
+    @property
+    def as_predictions(self) -> None:
+        return None
 
     def metric(self, scores: Floats, name: str | None = None, folds: Positions | None = None) -> float | None:
         return concordance(self.time, self.event, np.reshape(scores, (len(scores), -1))[:, 0], folds)
+
+    @property
+    def predicted(self) -> list[str]:
+        return ["log_hazard_ratio", "group", *(f"risk_by_{in_decimals(by)}" for by in self.horizons)]
+
+    @property
+    def observed(self) -> dict[str, Floats]:
+        return {"time": self.time, "event": self.event.astype(float)}
+
+    @property
+    def measures(self) -> list[Measure]:
+        return measures.measures_of(self.horizons)
+
+    def measured(self, predictions: Floats, folds: Positions | None) -> dict[str, float | None]:
+        values = measures.measured(self.followed, self.horizons, predictions, folds)
+        return {measure.key: value for measure, value in zip(self.measures, values, strict=True)}
+
+    def details(self, predictions: Floats) -> Details:
+        return measures.details(self.followed, self.horizons, predictions)
 
 
 def _round_horizon(time: Floats, event: Flags) -> float:
