@@ -17,17 +17,27 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from fewmark import FewmarkError, Signature, SignatureClassifier, export, predict
+from fewmark import (
+    FewmarkError,
+    Signature,
+    SignatureClassifier,
+    SignatureRegressor,
+    SignatureSurvival,
+    export,
+    predict,
+)
 from fewmark.cohort.scale import Scale
 from fewmark.cohort.table import as_table
 from fewmark.settings.targets import Target
 from fewmark.signature.calibration import Calibration, ScoreScale
 from fewmark.signature.exports.sheets import put_text
+from fewmark.signature.links import ClassLink, HazardLink, ValueLink
 from fewmark.signature.rule import Lock
 from fewmark.signature.transforms import LEARNED, Cut, Points, learn_transforms
 
 STORED = Path(__file__).parents[1] / "stored"
 KINDS = ("python", "r", "xlsx")
+TEXT_COLUMNS = ("sample", "call", "group", "flag")
 WEIGHTS = {"bin": (1, 1, 1), "ter": (1, -1, 1), "ratio": (1, -1, -1), "pow2": (4, -16, 1)}
 AWKWARD = [
     *("=1+1", 'say "a"', "it's", "back\\slash", "`tick`", '"""', "two\nlines", "β-ü 😀", "bell\x07"),
@@ -216,7 +226,66 @@ def clinical_cases():
     return cases
 
 
-CASES = formula_cases() | level_cases() | abundance_cases() | other_cases()
+def link_cases():
+    """Cards whose scores fall on, between and beyond their tables' scores and cuts."""
+    levels = levels_table()
+    card = replace(made(levels, ["f0", "f1", "f2"], data_type="points"), calibration=None)
+    card = replace(card, threshold=None, interval=None)
+    messy = with_cells(levels, {("s0", "f1"): np.nan, ("s1", "f1"): 1e6, ("s2", "f0"): "failed"})
+    messy.loc["s3"] = np.nan
+    scores = np.unique(card.score(levels[4:])).astype(int).tolist()
+    knots = (scores[1], scores[3], scores[-2])
+    table = ValueLink(scores=knots, values=(-1.5, 0.1, 7.0), lows=(-3, -2, 4), highs=(0, 2.5, 9), level=0.9)
+    hazard = HazardLink(
+        center=-0.3, slope=0.21, horizons=(0.5, 365), hazards=(0.0, 0.4), cuts=knots[:2], validated=True
+    )
+    links = {
+        "number": table,
+        "number-flat": ValueLink(scores=(2,), values=(3.5,)),
+        "survival": hazard,
+        "survival-steep": replace(hazard, slope=200.0, horizons=(2, 2), hazards=(0.1, 0.1), cuts=()),
+    }
+    signatures = {name: replace(card, link=link) for name, link in links.items()}
+    signatures["classes"] = with_classes(card, ("=1+1", "01", "TRUE"), 0.4)
+    signatures["classes-awkward"] = with_classes(card, ("NA", *AWKWARD), 90.0)
+    tied = signatures["classes"].score(levels[4:])
+    assert ((tied == tied.max(axis=1, keepdims=True)).sum(axis=1) > 1).any()
+    return {name: Case(one, messy, unscored={"s2": "not a number"}) for name, one in signatures.items()}
+
+
+def with_classes(card, names, slope):
+    points = np.random.default_rng(2).integers(-3, 4, (len(card) + 1, len(names)))
+    points[:, 2] = points[:, 0] + [1, 0, 0, -2]  # the two are level in the first feature's middle range
+    *by_feature, starts = map(tuple, points.tolist())
+    return replace(
+        card,
+        link=ClassLink(classes=names, slope=slope, validated=True),
+        class_points=dict(zip(card.coefficients, by_feature, strict=True)),
+        class_starts=starts,
+    )
+
+
+def fitted_cases():
+    """Of counts and a clinical variable."""
+    rng = np.random.default_rng(4)
+    counts = framed(np.round(rng.lognormal(5, 0.8, (200, 30)) * rng.uniform(1, 9, (200, 1))))
+    table = counts.assign(age=rng.normal(60, 10, 200).round())
+    risk = np.log(counts["f0"] / counts.sum(axis=1)) + table["age"] / 10 + rng.normal(0, 0.3, 200)
+    times = pd.DataFrame({"time": 100 * np.exp(-risk), "event": rng.random(200) < 0.8})
+    outcomes = {
+        "fitted-number": (SignatureRegressor, risk),
+        "fitted-survival": (SignatureSurvival, times),
+        "fitted-classes": (SignatureClassifier, pd.qcut(risk, 3, labels=False)),
+    }
+    cases = {}
+    for name, (estimator, y) in outcomes.items():
+        model = estimator(max_features=3, calibration_folds=0, n_jobs=1).fit(table, y, clinical=["age"])
+        assert {"f0", "age"} <= model.signature_.coefficients.keys()
+        cases[name] = Case(model.signature_, table[:20], counts[:20].sum(axis=1))
+    return cases
+
+
+CASES = formula_cases() | level_cases() | abundance_cases() | other_cases() | link_cases()
 
 # Each script scores NAME.csv with the export NAME, and writes NAME.out or the refusal.
 PYTHON_RUNNER = """
@@ -232,11 +301,18 @@ for path in pathlib.Path().glob("*.py"):
     path.with_suffix(".out").write_text(json.dumps(results))
 """
 R_RUNNER = """
+# Under a C locale write.csv would respell what is not ASCII.
+write_results <- function(results, path) {
+  quoted <- function(cells) paste0('"', gsub('"', '""', ifelse(is.na(cells), "", cells)), '"')
+  rows <- do.call(paste, c(unname(lapply(results, quoted)), sep = ","))
+  writeLines(c(paste(quoted(names(results)), collapse = ","), rows), path, useBytes = TRUE)
+}
 for (path in Sys.glob("*.R")) {
   source(path)
   stopifnot(check_signature())
   data <- read.csv(sub("R$", "csv", path), check.names = FALSE, stringsAsFactors = TRUE)
-  tryCatch(write.csv(suppressWarnings(score_signature(data)), sub("R$", "out", path), na = ""),
+  stopifnot(nrow(score_signature(data[0, ])) == 0)
+  tryCatch(write_results(suppressWarnings(score_signature(data)), sub("R$", "out", path)),
            error = function(error) writeLines(conditionMessage(error), sub("R$", "error", path)))
 }
 """
@@ -255,10 +331,13 @@ def run(folder, *command, **environment):
 
 def read_results(path):
     table = pd.read_csv(path, dtype=str, keep_default_na=False, encoding_errors="replace")
-    table["probability"] = [
-        float(text.removesuffix("%") or "nan") / (100 if "%" in text else 1) for text in table["probability"]
-    ]
-    return table.assign(score=[float(text or "nan") for text in table["score"]])
+    numbers = [name for name in table if name.startswith(("score", "probability", "value", "risk_by_"))]
+    numbers += table.columns.intersection(["low", "high"]).tolist()
+    return table.assign(**{name: table[name].map(as_number) for name in numbers})
+
+
+def as_number(text):
+    return float(text.removesuffix("%") or "nan") / (100 if "%" in text else 1)
 
 
 def run_scripts(cases, folder, ending):
@@ -313,15 +392,15 @@ def run_xlsx(cases, folder):
     run(folder, "soffice", profile, "--headless", "--convert-to", every_sheet_in_full, *books)
     found = {}
     for name in cases:
-        example = pd.read_csv(folder / f"{name}-Read me.csv", dtype=str).iloc[-3:, 1:3].to_numpy()
-        for due, got in example:
-            assert due == got or float(str(got).rstrip("%")) == pytest.approx(
-                float(str(due).rstrip("%")), nan_ok=True
-            ), name
+        guide = pd.read_csv(folder / f"{name}-Read me.csv", dtype=str, keep_default_na=False).to_numpy()
+        for step, due, got in guide[guide[:, 0].tolist().index("Its result") + 1 :, :3]:
+            if due != got:
+                assert step not in TEXT_COLUMNS, name
+                assert as_number(got) == pytest.approx(as_number(due)), name
         table = read_results(folder / f"{name}-Results.csv")
-        assert (table[["sample", "call", "flag"]][-2:] == "").all(axis=None)  # empty rows show nothing
+        assert (table.filter(TEXT_COLUMNS)[-2:] == "").all(axis=None)  # empty rows show nothing
         notice = table.columns[-1]
-        found[name] = table[:-2] if notice == "For research use only" else notice
+        found[name] = table.iloc[:-2, 1:-1] if notice == "For research use only" else notice
     return found
 
 
@@ -329,9 +408,9 @@ RUNNERS = {"python": run_python, "r": run_r, "xlsx": run_xlsx}
 
 
 def expected_of(signature, table):
-    if signature.threshold is None:
+    if signature.threshold is None and signature.link is None:
         return pd.DataFrame({"score": signature.score(table), "probability": np.nan, "call": "", "flag": ""})
-    expected = predict(signature, table).table
+    expected = predict(signature, table).table.drop(columns="sample_id")
     return expected if "flag" in expected else expected.assign(flag="")
 
 
@@ -342,23 +421,33 @@ def check(case, found):
         return
     assert isinstance(found, pd.DataFrame), found
     found = found.set_axis(case.table.index)
+    words = found.columns.intersection(["call", "group"])
+    numbers = found.columns.difference(TEXT_COLUMNS)
     for row, flag in case.unscored.items():
         assert found.loc[row, "flag"].startswith(flag)
-        assert found.loc[row, "call"] == "undecided"
-        assert found.loc[row, ["score", "probability"]].isna().all()
+        assert (found.loc[row, words] == "undecided").all()
+        assert found.loc[row, numbers].isna().all()
     found = found.drop(index=list(case.unscored))
     if not len(found):
         return
     expected = expected_of(case.signature, case.table.loc[found.index])
-    for column in ("score", "probability"):
+    assert found.columns.tolist() == expected.columns.tolist()
+    for column in numbers:
         np.testing.assert_allclose(found[column].astype(float), expected[column], rtol=1e-11, atol=1e-12)
-    assert found["call"].fillna("").tolist() == expected["call"].tolist()
+    for column in words:
+        assert found[column].fillna("").tolist() == expected[column].tolist()
     assert [flag.split(":")[0] for flag in found["flag"]] == [flag.split(":")[0] for flag in expected["flag"]]
 
 
+@pytest.fixture(scope="module")
+def small_cases():
+    return CASES | clinical_cases() | fitted_cases()
+
+
 @pytest.mark.parametrize("kind", KINDS)
-def test_small_tables_come_out_as_from_predict(kind, tmp_path):
-    cases = {name: case for name, case in (CASES | clinical_cases()).items() if kind in case.kinds}
+@pytest.mark.filterwarnings("ignore:overflow encountered in exp")  # in `predict`, for the steep hazard
+def test_small_tables_come_out_as_from_predict(kind, small_cases, tmp_path):
+    cases = {name: case for name, case in small_cases.items() if kind in case.kinds}
     failures = {}
     for name, found in RUNNERS[kind](cases, tmp_path).items():
         try:
@@ -390,15 +479,21 @@ def test_every_sample_of_three_cohorts_comes_out_as_from_predict(kind, cohorts, 
         check(cohorts[name], found)
 
 
-def test_python_returns_the_shape_that_it_was_given(tmp_path):
-    case = CASES["blanks-auto"]
+@pytest.mark.parametrize("name", ["blanks-auto", "number", "survival", "classes"])
+def test_python_returns_the_shape_that_it_was_given(name, tmp_path):
+    case = CASES[name]
     score = runpy.run_path(str(export(case.signature, "python", tmp_path / "panel")))["score_signature"]
     frame = score(case.table)
     assert frame.index.equals(case.table.index)
     check(case, frame)
     records = case.table.to_dict("records")
     assert score(records[0]) == score(records)[0] == frame.iloc[0].to_dict()
-    assert score(levels_table().astype("Float64").mask(lambda table: table > 30))["score"].notna().all()
+    assert (
+        score(levels_table().astype("Float64").mask(lambda table: table > 30))
+        .filter(like="score")
+        .notna()
+        .all(axis=None)
+    )
     assert score([]) == []
 
 
@@ -422,10 +517,11 @@ def test_r_takes_other_shapes_and_refuses_changed_names(tmp_path):
     assert "check.names = FALSE" in run(tmp_path, "Rscript", "--vanilla", "-e", script)
 
 
-def test_no_formula_holds_a_users_text(tmp_path):
-    book = openpyxl.load_workbook(export(CASES["awkward"].signature, out=tmp_path / "panel.xlsx", rows=1))
+@pytest.mark.parametrize("name", ["awkward", "classes", "classes-awkward"])
+def test_no_formula_holds_a_users_text(name, tmp_path):
+    book = openpyxl.load_workbook(export(CASES[name].signature, out=tmp_path / "panel.xlsx", rows=1))
     formulas = [cell.value for sheet in book for row in sheet for cell in row if cell.data_type == "f"]
-    assert not [one for one in formulas if one == "=1+1" or "quit" in one or "stop(" in one]
+    assert not [one for one in formulas if "=1+1" in one or "quit" in one or "stop(" in one]
     assert book.calculation.fullCalcOnLoad
 
 

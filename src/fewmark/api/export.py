@@ -27,7 +27,8 @@ def export(
 ) -> Path:
     """Write a signature as a workbook, an R function or a Python function, as `fewmark export` does.
 
-    Each gives the scores, probabilities and calls of `predict` for a table in the training table's units.
+    Each gives the columns of `predict` for a table in the training table's units, whether the signature is
+    for two classes, several classes, a number or survival.
 
     Parameters
     ----------

@@ -17,9 +17,7 @@ _READS = 1_000_000
 @dataclass(frozen=True)
 class WorkedExample:
     cells: dict[str, float | str]  # in the units of the training table
-    score: float
-    probability: float | None
-    call: str | None
+    results: dict[str, float | str | None]  # by the columns of `predict`
 
 
 def worked_example(signature: Signature) -> WorkedExample:
@@ -42,6 +40,13 @@ def worked_example(signature: Signature) -> WorkedExample:
     table = ScaledTable(
         np.array([list(cells.values())]), pd.Index(["example"]), pd.Index(names, dtype=object)
     )
+    return WorkedExample(given, _results(signature, table))
+
+
+def _results(signature: Signature, table: ScaledTable) -> dict[str, float | str | None]:
+    if signature.link:
+        (row,) = signature.predict(table).drop(columns="flag", errors="ignore").to_dict("records")
+        return {str(name): None if pd.isna(value) else value for name, value in row.items()}
     score = float(signature.score(table)[0])
     probability = None
     if signature.calibration:
@@ -49,7 +54,7 @@ def worked_example(signature: Signature) -> WorkedExample:
     call = None
     if signature.threshold is not None:
         call = CALL_WORDS[signature.call(table)[0]]
-    return WorkedExample(given, score, probability, call)
+    return {"score": score, "probability": probability, "call": call}
 
 
 def _usual_values(signature: Signature) -> list[float]:

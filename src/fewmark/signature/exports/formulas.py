@@ -147,9 +147,9 @@ def total_problems(description: Description, numbers: str, stated: str, total: s
 # Step 2: the score.
 
 
-def points_of(term: Summand, is_ratio: bool, value: str) -> str:
+def points_of(term: Summand, is_weighed_later: bool, value: str) -> str:
     converted = _converted(term.transform, value)
-    return converted if is_ratio else f"{term.coefficient}*{converted}"
+    return converted if is_weighed_later else f"{term.coefficient}*{converted}"
 
 
 def _converted(transform: Conversion, value: str) -> str:

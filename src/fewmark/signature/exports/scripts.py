@@ -12,7 +12,11 @@ from fewmark.signature.exports import words
 from fewmark.signature.exports.description import Description, describe
 from fewmark.signature.exports.example import worked_example
 from fewmark.signature.exports.literals import PYTHON, Syntax, r_syntax
+from fewmark.signature.exports.outcomes import Predicted, predicted_by
+from fewmark.signature.links import Link
 from fewmark.signature.signature import Signature
+
+_ONLY_FOR = "#for "
 
 # The same for every signature. Taking them from where `predict` has them keeps the two in step.
 _CONVENTIONS = {
@@ -38,28 +42,56 @@ def r_file(signature: Signature) -> str:
 
 def _script(signature: Signature, description: Description, template: str, syntax: Syntax, is_: str) -> str:
     """A template is its usage, a blank line, and code. Nothing is substituted into it."""
-    text = (files(__package__) / "templates" / template).read_text(encoding="utf-8")
+    predicted = predicted_by(signature)
+    link = predicted.link
+    text = _template(template, link.kind if link else "binary")
     usage, _, code = text.partition("\n\n")
     example = worked_example(signature)
-    expected = {"score": example.score, "probability": example.probability, "call": example.call}
+    expected: dict[str, object] = dict(example.results)
+    if link:  # a column's name may hold a class's, so it cannot be a key
+        expected = {"results": [{"name": name, "value": value} for name, value in expected.items()]}
     data = {
         "EXAMPLE": {"names": list(example.cells), "values": list(example.cells.values()), **expected},
         "SIGNATURE": asdict(description),
         "CONVENTIONS": _CONVENTIONS,
     }
+    if link:
+        data["LINK"] = _link_data(link, predicted)
     head = [
         _comment([words.TITLE]),
         usage,
-        *(_comment(textwrap.wrap(paragraph, 100)) for paragraph in _paragraphs(description)),
+        *(_comment(textwrap.wrap(paragraph, 100)) for paragraph in _paragraphs(description, link)),
         _comment(words.card_lines(signature)),
-        _comment(_example_lines(example.cells, expected)),
+        _comment(_example_lines(example.cells, example.results)),
     ]
     assignments = [f"FEWMARK_{name} {is_} {syntax.write(value)}" for name, value in data.items()]
     return "\n\n".join(["\n#\n".join(head), code.rstrip(), *assignments]) + "\n"
 
 
-def _paragraphs(description: Description) -> list[str]:
-    paragraphs = words.expectations(description)
+def _template(name: str, kind: str) -> str:
+    """The lines for one kind of outcome. A line "#for KIND KIND" or "#for all" says whose come next."""
+    text = (files(__package__) / "templates" / name).read_text(encoding="utf-8")
+    kept = []
+    kinds = ["all"]
+    for line in text.splitlines(keepends=True):
+        if line.startswith(_ONLY_FOR):
+            kinds = line.removeprefix(_ONLY_FOR).split()
+        elif kind in kinds or "all" in kinds:
+            kept.append(line)
+    return "".join(kept)
+
+
+def _link_data(link: Link, predicted: Predicted) -> dict[str, object]:
+    data = {"columns": (*predicted.columns, "flag"), **asdict(link)}
+    if link.kind == "survival":
+        data["groups"] = link.group_names
+    if link.kind == "classes":
+        data["classes"] = [asdict(one) for one in predicted.classes]
+    return data
+
+
+def _paragraphs(description: Description, link: Link | None) -> list[str]:
+    paragraphs = words.expectations(description, link)
     if description.reading.unit == "counts":
         paragraphs.append(
             f"{words.about_totals(description)} Give the whole table, or else the signature's features "

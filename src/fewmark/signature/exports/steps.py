@@ -4,27 +4,36 @@ from collections.abc import Sequence
 
 from openpyxl.utils import get_column_letter
 
-from fewmark.signature.exports import formulas
+from fewmark.signature.exports import formulas, link_formulas
 from fewmark.signature.exports.description import Description
+from fewmark.signature.exports.outcomes import Predicted
+from fewmark.signature.links import Link
 
-NAME_ROW = 2  # holds each feature's name
+NAME_ROW = 2  # holds each feature's name, and each class's
 PLACE_ROW = 3  # holds where the Data sheet has it
 LEVEL_ROW = 3  # above a category's numbers: its level, and in the next row all that it may have
 
 _BY_FEATURE = ("cell", "number", "value", "far", "input", "points")
 _FIRST = ("has data", "total cell", "stated total", "total")
-_LAST = ("problem", "score", "flag", "probability", "call")
 
 
 class Working:
     """Where each step is, and its formula."""
 
-    def __init__(self, description: Description) -> None:
+    def __init__(self, description: Description, predicted: Predicted) -> None:
         self.description = description
-        self.titles = [*_FIRST, *(step for step in _BY_FEATURE for _ in description.terms), *_LAST]
+        self.predicted = predicted
+        self.scores = [name for name in predicted.columns if name.startswith("score")]
+        others = [name for name in predicted.columns if name not in self.scores]
+        by_feature = [step for step in _BY_FEATURE for _ in description.terms]
+        self.titles = [*_FIRST, *by_feature, "problem", *self.scores, "flag", *others]
 
     def column(self, step: str, term: int = 0) -> str:
         return get_column_letter(self.titles.index(step) + term + 1)
+
+    def result(self, name: str) -> str:
+        """Its column. The search starts after the features' steps, as one of them is also called value."""
+        return get_column_letter(self.titles.index(name, self.titles.index("problem")) + 1)
 
     def span(self, step: str, row: int) -> str:
         """One step of every feature."""
@@ -61,7 +70,8 @@ class Working:
         by_term = []
         for place, term in enumerate(self.description.terms):
             at = {step: f"{self.column(step, place)}{row}" for step in _BY_FEATURE}
-            points = formulas.points_of(term, self.description.is_ratio, at["input"])
+            is_weighed_later = self.description.is_ratio or bool(self.predicted.classes)
+            points = formulas.points_of(term, is_weighed_later, at["input"])
             number = formulas.number_of(at["cell"], reading)
             if term.clinical and term.clinical.level is not None:
                 above = f"{self.column('number', place)}$"
@@ -79,15 +89,36 @@ class Working:
 
     def _results(self, row: int) -> list[str]:
         description = self.description
-        problem, score, flag = (f"{self.column(step)}{row}" for step in ("problem", "score", "flag"))
+        problem, score, flag = (f"{self.column(step)}{row}" for step in ("problem", self.scores[0], "flag"))
         points = [f"{self.column('points', term)}{row}" for term in range(len(description.terms))]
-        return [
-            self._problem(row),
-            f'IF({problem}="",IFERROR({formulas.score_of(description, points)},""),"")',
-            self._flag(row, problem, score),
-            formulas.probability_of(description, score, flag),
-            formulas.call_of(description, score, flag),
+        by_class = [link_formulas.class_score_of(one, points) for one in self.predicted.classes]
+        sums = by_class or [formulas.score_of(description, points)]
+        scores = [f'IF({problem}="",IFERROR({one},""),"")' for one in sums]
+        if self.predicted.link:
+            pairs = self._linked(self.predicted.link, row, score)
+            results = [f'IF({flag}<>"","{withheld}",{formula})' for formula, withheld in pairs]
+        else:
+            results = [
+                formulas.probability_of(description, score, flag),
+                formulas.call_of(description, score, flag),
+            ]
+        return [self._problem(row), *scores, self._flag(row, problem, score), *results]
+
+    def _linked(self, link: Link, row: int, score: str) -> list[tuple[str, str]]:
+        """Each result's formula, and what a flagged sample has in its place."""
+        if link.kind == "number":
+            lines = (link.values, link.lows, link.highs)
+            return [(link_formulas.read_off(link.scores, line, score), "") for line in lines]
+        if link.kind == "survival":
+            risks = [(link_formulas.risk_of(link, hazard, score), "") for hazard in link.hazards]
+            return [(link_formulas.group_of(link, score), "undecided"), *risks]
+        columns = [self.result(name) for name in self.scores]
+        names, scores = (f"{columns[0]}{at}:{columns[-1]}{at}" for at in (NAME_ROW, row))
+        probabilities = [
+            (link_formulas.class_probability_of(link.slope, f"{column}{row}", scores), "")
+            for column in columns
         ]
+        return [(link_formulas.class_of(names, scores), "undecided"), *probabilities]
 
     def _problem(self, row: int) -> str:
         """Why a sample has no score."""

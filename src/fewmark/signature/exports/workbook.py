@@ -16,19 +16,21 @@ from fewmark.cohort.undetected import low_value
 from fewmark.signature.exports import formulas, sheets, words
 from fewmark.signature.exports.description import Description, describe
 from fewmark.signature.exports.example import WorkedExample, worked_example
+from fewmark.signature.exports.outcomes import predicted_by
 from fewmark.signature.exports.sheets import put_text
 from fewmark.signature.exports.steps import LEVEL_ROW, NAME_ROW, PLACE_ROW, Working
+from fewmark.signature.links import Link
 from fewmark.signature.signature import Signature
 
 _ID_ROW = 4
 _COUNT_ROW = 5  # how many columns of Data have the name
 _EXAMPLE_ROW = 6  # the samples follow it
-_RESULTS = ("score", "probability", "call", "flag")
+_CHANCES = ("probability", "risk_by_")  # how the names of the columns in percent start
 _CHARACTERS_PER_LINE = 115
 
 
 def workbook_file(signature: Signature, n_rows: int) -> bytes:
-    working = Working(describe(_for_fifteen_digits(signature)))
+    working = Working(describe(_for_fifteen_digits(signature)), predicted_by(signature))
     book = Workbook()
     guide = book.active
     guide.title = "Read me"
@@ -37,7 +39,7 @@ def workbook_file(signature: Signature, n_rows: int) -> bytes:
     _write_data(data, working.description)
     _write_lists(lists, working)
     _write_steps(steps, working, n_rows)
-    _write_guide(guide, working.description, n_rows)
+    _write_guide(guide, working.description, signature.link, n_rows)
     _write_example(guide, steps, working, worked_example(signature))
     _write_results(results, working, n_rows)
     _write_card(card, signature)
@@ -119,7 +121,9 @@ def _low_words() -> list[str]:
 
 def _write_steps(sheet: Worksheet, working: Working, n_rows: int) -> None:
     description = working.description
-    sheet.append(working.titles)
+    _write_titles(sheet, working.titles)
+    for title, one in zip(working.scores, working.predicted.classes, strict=False):  # none for one score
+        put_text(sheet, f"{working.result(title)}{NAME_ROW}", one.name)
     for row, title in enumerate(("name", "column in Data", "id", "times found"), start=NAME_ROW):
         sheet[f"A{row}"] = title
     total = description.reading.total_column
@@ -155,30 +159,43 @@ def _write_row(sheet: Worksheet, row: int, contents: list[str]) -> None:
         sheet.cell(row, column, content)
 
 
+def _write_titles(sheet: Worksheet, titles: list[str]) -> None:
+    """As text, because a title may hold a class's name."""
+    for column, title in enumerate(titles, start=1):
+        put_text(sheet, f"{get_column_letter(column)}1", title)
+
+
 def _write_results(sheet: Worksheet, working: Working, n_rows: int) -> None:
     """Each row shows the same row of Data."""
     is_too_long = f"COUNTA(INDEX(pasted,{n_rows + 2},1):INDEX(pasted,{n_rows + 50},COLUMNS(pasted)))>0"
     too_long = f'"Only the first {n_rows} samples are scored"'
     cases = [('table_problem<>""', "table_problem"), (is_too_long, too_long)]
-    sheet.append(["sample", *_RESULTS, "=" + formulas.first_of(cases, '"For research use only"')])
+    results = [*working.predicted.columns, "flag"]
+    _write_titles(sheet, ["sample", *results])
+    notice = sheet.cell(1, len(results) + 2, "=" + formulas.first_of(cases, '"For research use only"'))
     sheets.as_header(sheet[1])
-    sheet["F1"].font = sheets.WARNING
+    notice.font = sheets.WARNING
     for sample in range(1, n_rows + 1):
         row = _EXAMPLE_ROW + sample
         name = f'=IF(Steps!A{row},INDEX(pasted,{sample + 1},1)&"","")'
-        _write_row(sheet, sample + 1, [name, *(f"=Steps!{working.column(step)}{row}" for step in _RESULTS)])
-        sheet.cell(sample + 1, 3).number_format = "0.0%"
-    for cell in (*sheet["B"], *sheet["C"], *sheet["D"]):
-        cell.alignment = sheets.CENTRED
-    sheets.set_widths(sheet, {"A": 28, "B": 14, "C": 14, "D": 14, "E": 64, "F": 44})
+        _write_row(sheet, sample + 1, [name, *(f"=Steps!{working.result(step)}{row}" for step in results)])
+    widths: dict[str, float] = {"A": 28, get_column_letter(notice.column - 1): 64, notice.column_letter: 44}
+    for number, title in enumerate(working.predicted.columns, start=2):
+        column = get_column_letter(number)
+        widths[column] = min(max(len(title) + 3, 14), 40)
+        for cell in sheet[column]:
+            cell.alignment = sheets.CENTRED
+            if cell.row > 1 and title.startswith(_CHANCES):
+                cell.number_format = "0.0%"
+    sheets.set_widths(sheet, widths)
     sheet.freeze_panes = "A2"
 
 
-def _write_guide(sheet: Worksheet, description: Description, n_rows: int) -> None:
+def _write_guide(sheet: Worksheet, description: Description, link: Link | None, n_rows: int) -> None:
     sheet.sheet_view.showGridLines = False
     sheets.set_widths(sheet, {"A": 60, "B": 20, "C": 20, "D": 16})
     put_text(sheet, "A1", words.TITLE).font = sheets.LARGE
-    for row, paragraph in enumerate(_paragraphs(description, n_rows), start=2):
+    for row, paragraph in enumerate(_paragraphs(description, link, n_rows), start=2):
         put_text(sheet, f"A{row}", paragraph).alignment = sheets.WRAPPED
         sheet.merge_cells(f"A{row}:D{row}")
         sheet.row_dimensions[row].height = 15 * ceil(len(paragraph) / _CHARACTERS_PER_LINE) + 8
@@ -193,12 +210,12 @@ def _write_guide(sheet: Worksheet, description: Description, n_rows: int) -> Non
         _name(sheet.parent, "blanks_mean", f"'{sheet.title}'!$B${row}")
 
 
-def _paragraphs(description: Description, n_rows: int) -> list[str]:
+def _paragraphs(description: Description, link: Link | None, n_rows: int) -> list[str]:
     paragraphs = [
         f"Put up to {n_rows} samples on the sheet Data, one to a row, and read the sheet Results. Type under "
         "the names that are there, or clear the sheet and paste a whole table with its header at A1. Columns "
         "are found by their exact names, in any order, and the others are ignored. Column A has the ids.",
-        *words.expectations(description),
+        *words.expectations(description, link),
     ]
     reading = description.reading
     if reading.unit == "counts":
@@ -221,8 +238,7 @@ def _write_example(sheet: Worksheet, steps: Worksheet, working: Working, example
     cells = {}
     for row, (name, value) in enumerate(example.cells.items(), start=top + 1):
         put_text(sheet, f"A{row}", name).alignment = sheets.WRAPPED
-        cell = put_text(sheet, f"B{row}", value) if isinstance(value, str) else sheet.cell(row, 2, value)
-        cell.alignment = sheets.LEFT
+        _put_value(sheet, row, value)
         cells[name] = f"'{sheet.title}'!B{row}"
     total = cells.get(working.description.reading.total_column, '""')
     sources = [cells[term.header] for term in working.description.terms]
@@ -230,13 +246,17 @@ def _write_example(sheet: Worksheet, steps: Worksheet, working: Working, example
     top += len(cells) + 1
     _write_row(sheet, top, ["Its result", "From fewmark", "From this workbook"])
     sheets.as_header(sheet[top][:3])
-    expected = {"score": example.score, "probability": example.probability, "call": example.call}
-    for row, (step, due) in enumerate(expected.items(), start=top + 1):
-        sheet.cell(row, 1, step)
-        sheet.cell(row, 2, due).alignment = sheets.LEFT
-        sheet.cell(row, 3, f"=Steps!{working.column(step)}{_EXAMPLE_ROW}").alignment = sheets.LEFT
-        if step == "probability":
+    for row, (step, due) in enumerate(example.results.items(), start=top + 1):
+        put_text(sheet, f"A{row}", step)
+        _put_value(sheet, row, due)
+        sheet.cell(row, 3, f"=Steps!{working.result(step)}{_EXAMPLE_ROW}").alignment = sheets.LEFT
+        if step.startswith(_CHANCES):
             sheet.cell(row, 2).number_format = sheet.cell(row, 3).number_format = "0.0%"
+
+
+def _put_value(sheet: Worksheet, row: int, value: float | str | None) -> None:
+    cell = put_text(sheet, f"B{row}", value) if isinstance(value, str) else sheet.cell(row, 2, value)
+    cell.alignment = sheets.LEFT
 
 
 def _write_card(sheet: Worksheet, signature: Signature) -> None:
