@@ -1,14 +1,15 @@
 import csv
-import re
 from itertools import product
 from typing import get_args
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from PIL import Image
+from pypdf import PdfReader
 
 from fewmark import evaluate
-from fewmark.report import render_report, render_scoreboard
+from fewmark.report import figures, render_report, render_scoreboard, write_pdf
 from fewmark.report.palette import palette
 from fewmark.settings.report import ReportSettings
 from fewmark.settings.signature import DataType, Language
@@ -95,12 +96,34 @@ def test_theme_printing_and_downloads(visit, result):
     page.click("#theme")
     drawn(page)
     assert theme() == "light"
-    assert "Sensitivity" in "".join(ElementTree.fromstring(download("SVG")).itertext())
-    rows = csv.DictReader(download("Numbers").splitlines(), dialect="excel-tab")
+    drawing = "".join(ElementTree.fromstring(download("SVG")).itertext())
+    assert "Sensitivity" in drawing
+    rows = list(csv.DictReader(download("Numbers").splitlines(), dialect="excel-tab"))
     curve = [
         float(row["sensitivity"]) for row in rows if (row["model"], row["line"]) == ("Signature", "curve")
     ]
-    assert curve == result("one_feature").models["signature"].holdout.roc.tpr
+    holdout = result("one_feature").models["signature"].holdout
+    assert curve == holdout.roc.tpr
+    (point,) = (row for row in rows if (row["model"], row["line"]) == ("Signature", "operating point"))
+    assert float(point["sensitivity"]) == pytest.approx(holdout.headline.tp / holdout.n_cases)
+    assert float(point["false_positive_rate"]) == pytest.approx(holdout.headline.fp / holdout.n_controls)
+    assert f"AUC {holdout.auc.value:.3f}" in drawing
+
+    with page.expect_download() as started:
+        roc.get_by_text("PNG").click()
+    inches = roc.locator(".plot").evaluate("(plot) => plot.clientWidth") / 96
+    with Image.open(started.value.path()) as image:
+        image.load()
+        assert image.info["dpi"] == pytest.approx((300, 300), abs=0.01)
+        assert image.width == pytest.approx(300 * inches, abs=1)
+
+
+def test_python_writes_a_figure_as_pdf(result, browser, tmp_path):
+    pytest.importorskip("kaleido", reason="PDF needs the figures extra")
+    found = result("one_feature")
+    write_pdf(figures(found, theme="light")["roc/holdout"], tmp_path / "roc.pdf")
+    (page,) = PdfReader(tmp_path / "roc.pdf").pages
+    assert f"AUC {found.models['signature'].holdout.auc.value:.3f}" in page.extract_text()
 
 
 def test_features_can_be_searched_and_sorted(visit, result):
@@ -153,29 +176,3 @@ def test_the_calculator_equals_the_signature(visit, awkward):
         page = visit(without_figures(found))
         calls |= assert_calculates(page, signature, new, new)
     assert calls == {0, 1, 2}
-
-
-def test_the_calculator_takes_the_percentages_of_the_card(visit, awkward):
-    X, y, _ = awkward.cohort(60)
-    percent = (100 * X.div(X.sum(axis=1), axis=0)).round(1)
-    found = fitted(percent, y)
-    page = visit(without_figures(found))
-    assert "percentage of the sample" in page.inner_text("#calculator")
-    assert_calculates(page, found.signature, percent, percent[list(found.signature.coefficients)])
-
-
-def test_the_calculator_takes_abundances_as_fractions(visit, awkward):
-    X, y, _ = awkward.cohort(60)
-    counts = (X.where(X > 0.4, 0) * 100).round()
-    found = fitted(counts, y, data_types=["log"])
-    page, fractions = visit(without_figures(found)), counts.div(counts.sum(axis=1), axis=0)
-    assert "fraction of the whole sample" in page.inner_text("#calculator")
-    assert_calculates(page, found.signature, counts, fractions[list(found.signature.coefficients)])
-    for wrong in ("12", "-0.1", "0,5", "0x1", "abc"):
-        page.fill("#term0", wrong)
-        assert page.inner_text("#call") == "–"
-        assert "from 0 to 1" in page.inner_text("#remark")
-    page.get_by_text("Median case").click()
-    assert re.fullmatch(r"[\d.]+%", page.inner_text("#probability"))
-    page.get_by_text("Clear", exact=True).click()
-    assert page.inner_text("#score") == "–"

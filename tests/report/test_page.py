@@ -115,6 +115,55 @@ def test_methods_say_what_ran_and_nothing_else(result):
     assert "forward beam search (width 7)" in words(rendered(beam), "methods")
 
 
+def test_the_first_screen_says_what_is_told_apart(result, awkward):
+    text = words(rendered(result("full")), "summary")
+    assert text.startswith(f"Telling {awkward.script} from {awkward.markup} For research use only")
+    assert "by 12 measured features. The AUC is the chance that a case scores higher than a control" in text
+    assert words(rendered(result("full"), title=awkward.script), "summary").startswith(awkward.script)
+    assert words(rendered(result("scores")), "summary").startswith("Telling cases from controls For")
+
+
+def test_methods_give_the_filters_the_rows_and_the_rule():
+    random, y = np.random.default_rng(0), np.arange(1000) % 2
+    X = random.dirichlet(np.ones(6), len(y))
+    X[:, 0] *= 1 + y
+    quick = {"models": ["signature"], "folds": 2, "auto_runs": 10, "calibration_folds": 0, "jobs": 1}
+    X /= X.sum(axis=1, keepdims=True)
+    found = evaluate(X, y, max_adjusted_p=0.5, **quick)
+    text = words(rendered(found), "methods")
+    # By default a feature needs 30 samples, which are 7.5% of a class of 400.
+    assert "at least 7.5% of the cases or of the controls, and to reach a mean abundance of 0.01%" in text
+    assert "adjusted p over 0.5 were dropped" in text
+    assert "Only the 800 development samples were used for the final models" in text
+    assert found.signature.card().decision in text
+    text = words(rendered(evaluate(X, y, min_prevalence=0.2, min_mean=0.003, **quick)), "methods")
+    assert "at least 20% of the cases" in text
+    assert "mean abundance of 0.3% in one class." in text
+
+
+def test_the_checklist_marks_what_the_run_answers(result, unpacked):
+    def statuses(name):
+        table = unpacked(rendered(result(name)), "data-packed")[-1]
+        return {
+            row["Item"]: row["Answered by"] for row in csv.DictReader(io.StringIO(table), dialect="excel-tab")
+        }
+
+    full, scores = statuses("full"), statuses("two_scores")
+    assert len(full) == len(scores) == 27
+    assert (full["22. Model specification"], scores["22. Model specification"]) == ("This run", "Author")
+    assert (full["14. Fairness"], scores["14. Fairness"]) == ("Both", "Author")
+    assert full["17. Ethics"] == "Author"
+
+
+def test_the_scoreboard_warns_of_a_figure_read_off_the_curve(result):
+    board, warning = result("scoreboard"), "picked on the very samples that they are judged on"
+    assert warning not in words(render_scoreboard(board, ReportSettings(), {}), "scoreboard")
+    rows = [replace(board.rows[0], sens_at_100spec_healthy=0.572), *board.rows[1:]]
+    text = words(render_scoreboard(replace(board, rows=rows), ReportSettings(), {}), "scoreboard")
+    assert "57.2%" in text
+    assert warning in text
+
+
 def test_ids_stay_out_unless_asked_for(result, unpacked):
     found = result("full")
     found = replace(found, samples=replace(found.samples, left_out={"no values": ["PRIVATE-GONE"]}))

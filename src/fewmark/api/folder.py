@@ -21,7 +21,7 @@ TASKS = ".fewmark-tasks"
 
 RESULT_FILES = (
     *(RESULTS, "report.html", "metrics.tsv", "predictions.tsv", "scoreboard.tsv"),
-    *("signature.json", "signature.txt"),
+    *("signature.json", "signature.txt", "card.html"),
 )
 FIT_FILES = ("signature.json", "signature.txt", "predictions.tsv", "family.tsv", "features.tsv")
 

@@ -19,6 +19,7 @@ from fewmark.settings.report import ReportSettings
 from fewmark.signature import Signature
 
 REPORT = "report.html"
+CARD = "card.html"
 
 _LARGEST_BYTES = 2_000_000_000
 
@@ -146,12 +147,34 @@ def _own_files(results: Results) -> dict[str, str | bytes]:
 
 
 def _reports(results: Results, settings: ReportSettings) -> dict[str, str]:
-    from fewmark.report import render_report, render_scoreboard
+    from fewmark.report import render_scoreboard
 
     if isinstance(results, Evaluation):
-        return {REPORT: render_report(results, settings)}
-    pages = {f"{name}/{REPORT}": render_report(part, settings) for name, part in _parts(results).items()}
-    return pages | {REPORT: render_scoreboard(results, settings, _links(results))}
+        return _pages(results, settings, None)
+    pages = {REPORT: render_scoreboard(results, settings, _links(results))}
+    for name, part in _parts(results).items():
+        pages |= {f"{name}/{file}": page for file, page in _pages(part, settings, results).items()}
+    return pages
+
+
+def _pages(evaluation: Evaluation, settings: ReportSettings, board: Scoreboard | None) -> dict[str, str]:
+    """The report of one table and, if it has a signature, its card."""
+    from fewmark.report import render_card, render_report
+    from fewmark.report.heading import title_of
+    from fewmark.report.summary import measured_performance
+
+    pages = {}
+    if signature := evaluation.signature:
+        title = title_of(evaluation, settings.title)
+        pages[CARD] = render_card(signature, title, measured_performance(evaluation))
+    pages[REPORT] = render_report(
+        evaluation,
+        settings,
+        card_link=CARD if signature else "",
+        board_link=f"../{REPORT}" if board else "",
+        stacked_members=board.stacked_members if board else (),
+    )
+    return pages
 
 
 def _parts(results: Results) -> dict[str, Evaluation]:

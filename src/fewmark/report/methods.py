@@ -1,6 +1,6 @@
 """The Methods text, written from what ran."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,12 +13,10 @@ from fewmark.report.summary import rates
 from fewmark.report.wording import counted, decimal, given_percent, joined, p_statement, signed, with_interval
 from fewmark.settings import Settings
 from fewmark.settings.declare import NO_LIMIT
+from fewmark.settings.signature import default_min_mean, default_min_prevalence
 from fewmark.signature import Signature
 
 _SEARCHES = {
-    "auto": "The search averaged many boosting runs, each on random offers of features, and took the small "
-    "integer-weighted score that imitates that average best, unless a shorter formula fitted clearly better; "
-    "where few formulas are possible it tries them all instead",
     "genetic": "The search was a genetic algorithm ({population_size} models, at most {generations} "
     "generations) that maximised the penalised training {fit_metric}",
     "beam": "The search was a {beam_method} beam search (width {beam_width}) that maximised the penalised "
@@ -59,9 +57,15 @@ class Methods:
     default_settings: dict[str, str]
 
 
-def methods(context: Context) -> Methods:
+def methods(context: Context, stacked_members: Sequence[tuple[str, str]] = ()) -> Methods:
     evaluation = context.evaluation
-    parts = (_design(context), _models(context), _statistics(context))
+    parts = (
+        _design(context),
+        _stack(context, stacked_members),
+        _models(context),
+        _statistics(context),
+        _rows_used(context),
+    )
     sources = [[one.role, one.name, one.format, one.sha256] for one in evaluation.cohort.sources]
     defaults = {name: _shown(value) for name, value in Settings().to_options().items()}
     used = {name: _shown(value) for name, value in evaluation.settings.items()}
@@ -131,16 +135,23 @@ def _validation(context: Context) -> Iterator[str]:
         yield f"It was compared with {joined(others)}, each on the samples that had both results."
 
 
+def _stack(context: Context, members: Sequence[tuple[str, str]]) -> Iterator[str]:
+    if context.evaluation.kind != "stacked":
+        return
+    yield (
+        "The stacked model was a logistic regression on the log-odds of "
+        f"{context.evaluation.cohort.n_features} models of several feature tables, learned from inner folds; "
+        "it was compared with the single model that did best in cross-validation."
+    )
+    by_table: dict[str, list[str]] = {}
+    for table, model in members:
+        by_table.setdefault(table, []).append(record_of(model).phrase)
+    for table, phrases in by_table.items():
+        yield f"From the table {table} it took {joined(phrases)}."
+
+
 def _models(context: Context) -> Iterator[str]:
     evaluation, settings = context.evaluation, context.evaluation.settings
-    if evaluation.kind == "stacked":
-        yield (
-            "The stacked model was a logistic regression on the log-odds of "
-            f"{evaluation.cohort.n_features} models "
-            "of several feature tables, learned from inner folds; it was compared with the "
-            "single model that did "
-            "best in cross-validation."
-        )
     if evaluation.kind != "features":
         return
     yield from _signature(context)
@@ -193,15 +204,8 @@ def _signature(context: Context) -> Iterator[str]:
         yield "We searched for a signature of any size."
     else:
         yield f"We searched for a signature of at most {counted(settings['max_features'], 'feature')}."
-    are_abundances = (
-        signature.scale.is_abundance if settings["abundances"] is None else settings["abundances"]
-    )
-    limits = [
-        f"{name} {settings[name]:g}" for name in ("min_prevalence", "min_mean") if settings[name] is not None
-    ]
-    given = f" ({', '.join(limits)})" if limits else ""
-    filtered = f" that passed filters on prevalence and mean abundance{given}" if are_abundances else ""
-    yield f"Candidate features{filtered} were ranked by {_PRESELECTIONS[settings['preselection']]}."
+    yield from _filters(context, signature)
+    yield from _preselection(settings)
     evaluation = context.evaluation
     if beyond := [*evaluation.adjust, *(["the matched sets"] if evaluation.matched else [])]:
         yield f"In each fold, the features’ ranks and the outcome were first regressed on {joined(beyond)}."
@@ -210,7 +214,7 @@ def _signature(context: Context) -> Iterator[str]:
     if signature.data_type == "points":
         yield from _card_search(signature, settings)
     else:
-        yield from _formula_search(signature, settings)
+        yield from _formula_search(context, signature)
     if signature.evidence:
         n_supported = sum(one.is_supported for one in signature.evidence.values())
         yield (
@@ -231,11 +235,42 @@ def _signature(context: Context) -> Iterator[str]:
         )
 
 
+def _filters(context: Context, signature: Signature) -> Iterator[str]:
+    settings, cohort = context.evaluation.settings, context.evaluation.cohort
+    are_abundances = settings["abundances"]
+    if are_abundances is None:
+        are_abundances = signature.scale.is_abundance
+    if not are_abundances:
+        return
+    prevalence, mean = settings["min_prevalence"], settings["min_mean"]
+    if prevalence is None:
+        prevalence = default_min_prevalence(min(cohort.development.cases, cohort.development.controls))
+    exception = ""
+    if mean is None:
+        mean = default_min_mean(cohort.n_features)
+        exception = " (waived for features with a very small p)"
+    yield (
+        f"For the final signature, a feature had to be present in at least {100 * prevalence:.3g}% of the "
+        f"cases or of the controls, and to reach a mean abundance of {100 * mean:.3g}% in one "
+        f"class{exception}."
+    )
+
+
+def _preselection(settings: dict[str, Any]) -> Iterator[str]:
+    yield f"Candidate features were ranked by {_PRESELECTIONS[settings['preselection']]}."
+    if settings["preselection"] == "bayesian_fisher":
+        if least := settings["min_log_bayes_factor"]:
+            yield f"Those with a |log10 Bayes factor| under {least:g} were dropped."
+    elif settings["max_adjusted_p"] < 1:
+        yield f"Those with a Benjamini-Hochberg adjusted p over {settings['max_adjusted_p']:g} were dropped."
+    if settings["max_features_per_class"]:
+        yield f"At most {settings['max_features_per_class']} were kept for each class."
+
+
 def _card_search(signature: Signature, settings: dict[str, Any]) -> Iterator[str]:
     yield (
         f"A teacher score was formed as the mean of a ridge regression and {settings['auto_runs']} runs of "
-        "logistic boosting on the features’ ranks. Features entered the card by forward selection, from "
-        "those with evidence of their own or, where the signal was widely spread, from all."
+        "logistic boosting on the features’ ranks. Features entered the card by forward selection."
     )
     yield (
         f"The final signature is a points card of {counted(len(signature), 'feature')}, each with at most "
@@ -243,9 +278,18 @@ def _card_search(signature: Signature, settings: dict[str, Any]) -> Iterator[str
     )
 
 
-def _formula_search(signature: Signature, settings: dict[str, Any]) -> Iterator[str]:
-    named = settings | {"fit_metric": settings["fit_metric"].replace("auc", "AUC")}
-    yield _SEARCHES.get(settings["search"], "The search was {search}").format_map(named) + "."
+def _formula_search(context: Context, signature: Signature) -> Iterator[str]:
+    settings, result = context.evaluation.settings, context.evaluation.signature_result
+    assert result
+    if settings["search"] != "auto":
+        named = settings | {"fit_metric": settings["fit_metric"].replace("auc", "AUC")}
+        yield _SEARCHES.get(settings["search"], "The search was {search}").format_map(named) + "."
+    else:
+        # The results record what the default search returned, and not by which of its roads.
+        yield (
+            f"The default search assessed {counted(result.n_evaluated, 'candidate')} on the training "
+            "samples, and returned a formula in place of a points card."
+        )
     yield (
         f"The final signature is {_LANGUAGES[signature.language]} over {counted(len(signature), 'feature')}, "
         f"each entering as {term(signature)}."
@@ -341,6 +385,29 @@ def _further(context: Context) -> Iterator[str]:
         )
 
 
+def _rows_used(context: Context) -> Iterator[str]:
+    """Only where there is a holdout can an analysis have used some of the labelled samples and not all."""
+    evaluation, lead = context.evaluation, context.lead
+    if not context.is_trained or not evaluation.cohort.holdout:
+        return
+    analyses = {
+        "the final models and their thresholds": True,
+        "the repeats": lead.repeats,
+        "the permutations": lead.permutation,
+        "the left-out groups": evaluation.leave_out,
+        "the choice of feature groups": evaluation.ablation,
+        "the tests of single features": evaluation.feature_qc,
+    }
+    used = joined(name for name, has_run in analyses.items() if has_run)
+    yield f"Only the {evaluation.cohort.development.samples:,} development samples were used for {used}."
+    if evaluation.subgroups:
+        has_holdout = any(table.holdout_groups for table in evaluation.subgroups)
+        apart = ", and separately on the holdout" if has_holdout else ""
+        yield f"Subgroups were judged on the out-of-fold predictions of those samples{apart}."
+    if evaluation.confounders:
+        yield "Possible confounders were checked on the development and holdout samples together."
+
+
 def _results(context: Context) -> Iterator[str]:
     stage, lead, rival = context.stages[0], context.lead, context.rival
     performance = context.judged(stage)[lead.name]
@@ -357,6 +424,8 @@ def _results(context: Context) -> Iterator[str]:
         yield f"On left-out groups its pooled AUC was {pooled}, with I² {transfer.pooled.i_squared:.0%}."
     if performance.headline:
         yield f"At its threshold it had {rates(performance.headline).replace(', ', ' and ')}."
+    if context.signature and (decision := context.signature.card().decision):
+        yield f"The delivered rule reads: {decision}"
     if rival and (found := context.evaluation.difference(lead.name, rival.name, stage)):
         tested = "" if found.p_value is None else f", {p_statement(found.p_value)}"
         yield (

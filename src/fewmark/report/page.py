@@ -3,7 +3,8 @@
 import base64
 import gzip
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.resources import files
@@ -15,8 +16,11 @@ from markupsafe import Markup
 from fewmark.evaluation.results.findings import Findings
 from fewmark.evaluation.results.scoreboard import ScoreboardFindings
 from fewmark.models.catalogue import STACKED
+from fewmark.report.calculator import calculator_of
+from fewmark.report.checklist import checklist
 from fewmark.report.context import Context
-from fewmark.report.drawing import TEMPLATE
+from fewmark.report.drawing import TEMPLATE, plain
+from fewmark.report.heading import AUC_MEANING, outcome_in_words, title_of
 from fewmark.report.methods import methods
 from fewmark.report.palette import THEMES, palette
 from fewmark.report.parts import Cell, Figure, Panel
@@ -24,8 +28,10 @@ from fewmark.report.scorecard import scorecard
 from fewmark.report.sections import cohort, explanations, signature, studies, subgroups, validation
 from fewmark.report.sections import scoreboard as board
 from fewmark.report.summary import summarise
-from fewmark.report.wording import general, percent
+from fewmark.report.wording import general, percent, unabridged
 from fewmark.settings.report import ReportSettings
+from fewmark.signature import Signature
+from fewmark.signature.transforms import in_decimals
 
 
 @dataclass(frozen=True)
@@ -50,19 +56,38 @@ def sections(context: Context) -> list[Section]:
     return [section for section in found if section.panels]
 
 
-def render_report(evaluation: Findings, settings: ReportSettings) -> str:
-    """report.html: one file that needs no network."""
+def render_report(
+    evaluation: Findings,
+    settings: ReportSettings,
+    *,
+    card_link: str = "",
+    board_link: str = "",
+    stacked_members: Sequence[tuple[str, str]] = (),
+) -> str:
+    """report.html: one file that needs no network.
+
+    The links lead to its card and its scoreboard. `stacked_members` are a stacked model's tables and models.
+    """
     context = Context(evaluation, settings.show_ids)
+    shown = sections(context)
+    # Taken before the list of every feature adds the names that no figure has.
+    full_names = {plain(short): plain(name) for short, name in context.short.abridged().items()}
     return _page(
         "report.html",
         settings,
+        title=title_of(evaluation, settings.title),
+        lede=[outcome_in_words(evaluation), AUC_MEANING],
+        card_link=card_link,
+        board_link=board_link,
         context=context,
         evaluation=evaluation,
         summary=summarise(context),
         scorecard=scorecard(context),
-        sections=[*sections(context), Section("methods", "Methods", [])],
+        sections=[*shown, Section("methods", "Methods", [])],
         features=cohort.feature_list(context),
-        methods=methods(context),
+        methods=methods(context, stacked_members),
+        checklist=checklist(context),
+        full_names=full_names,
     )
 
 
@@ -74,15 +99,29 @@ def render_scoreboard(
     stacked = Context(scoreboard.stacked) if scoreboard.stacked else None
     if stacked:
         found.append(Section(STACKED, "Stacked model", [validation.auc_panel(stacked)]))
+    title = settings.title or "Scoreboard"
+    if first := next(iter(scoreboard.evaluations.values()), None):
+        title = title_of(first, settings.title)
     return _page(
         "board.html",
         settings,
+        title=title,
+        lede=[AUC_MEANING],
         board=scoreboard,
         headline=board.headline(scoreboard),
         verdict=board.verdict(scoreboard),
         summary=summarise(stacked) if stacked else None,
         stacked_link=board.href(links.get(STACKED, "")),
         sections=found,
+    )
+
+
+def render_card(signature: Signature, title: str, performance: Sequence[str]) -> str:
+    """card.html: one page to print. `performance` holds sentences on what the rule was measured to do."""
+    template = _templates().get_template("printed_card.html")
+    colours = palette("light", cvd_safe=False)
+    return template.render(
+        calculator=calculator_of(signature), title=title, performance=performance, colours=colours
     )
 
 
@@ -111,12 +150,18 @@ def _templates() -> jinja2.Environment:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.globals |= {"asset": _asset, "Cell": Cell}
     environment.filters |= {"packed": _packed, "general": partial(general, digits=8), "percent": percent}
+    environment.filters |= {"breakable": _breakable, "in_decimals": in_decimals, "unabridged": unabridged}
     environment.tests["figure"] = lambda body: isinstance(body, Figure)
     return environment
 
 
 def _asset(path: str, package: str = "fewmark.report") -> Markup:
     return Markup((files(package) / path).read_text(encoding="utf-8"))
+
+
+def _breakable(name: str) -> Markup:
+    """A long name wraps between its words or ranks, and not inside one."""
+    return Markup("<wbr>").join(re.split(r"(?<=[_|;])(?!_)", name))
 
 
 def _packed(content: Any) -> str:

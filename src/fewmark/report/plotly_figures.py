@@ -1,7 +1,11 @@
-"""The report's figures as Plotly objects."""
+"""The report's figures as Plotly objects, and as PDF files."""
+
+from pathlib import Path
 
 from plotly import graph_objects
 
+from fewmark._files import Place, write_atomically
+from fewmark.errors import FewmarkError
 from fewmark.evaluation.results.findings import Findings
 from fewmark.report.context import Context
 from fewmark.report.drawing import TEMPLATE, plain
@@ -43,6 +47,37 @@ def figures(
         for view in panel.views
         if isinstance(view.body, Figure)
     }
+
+
+def write_pdf(figure: "graph_objects.Figure", path: Place) -> None:
+    """Write a figure as a vector PDF. It needs the `figures` extra, and Chrome or Chromium.
+
+    Parameters
+    ----------
+    figure : plotly.graph_objects.Figure
+        One of `figures`.
+    path : str or Path
+        The file to write.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> write_pdf(figures(evaluate(X, y), theme="light")["roc/holdout"], "roc.pdf")  # doctest: +SKIP
+    """
+    try:
+        import kaleido
+        from kaleido.errors import ChromeNotFoundError
+    except ImportError:
+        raise FewmarkError('Writing a PDF needs the figures extra: pip install "fewmark[figures]"') from None
+    try:
+        # No figure holds TeX, and fetching MathJax would need a network.
+        content = kaleido.calc_fig_sync(figure, opts={"format": "pdf"}, kopts={"mathjax": False})
+    except ChromeNotFoundError:
+        raise FewmarkError("Writing a PDF needs Chrome or Chromium, and neither was found") from None
+    write_atomically(Path(path), content)
 
 
 def _titled(figure: Figure, title: str, colours: dict[str, str]) -> "graph_objects.Figure":

@@ -1,13 +1,13 @@
-"""The points card, and what the page's calculator needs to work it out."""
+"""The points card of the first screen, and the report's calculator."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from fewmark.evaluation.results.signature import ClassSummary, SignatureResult
+from fewmark.report.calculator import Calculator, Examples, calculator_of
 from fewmark.report.context import Context
-from fewmark.report.parts import Json
+from fewmark.report.wording import unabridged
 from fewmark.signature import Signature
 from fewmark.signature.card_text import Card, Entry
-from fewmark.signature.exports.description import describe
 from fewmark.signature.transforms import exactly
 
 _TERMS = {
@@ -23,16 +23,13 @@ _TERMS = {
 
 @dataclass(frozen=True)
 class Line:
-    """One feature. `place` is its position in the calculator's terms, and `bar` its weight in percent."""
+    """One feature. `bar` is its weight in percent."""
 
     entry: Entry
     short: str
     condition: str
     weight: str
     bar: float
-    place: int
-    fill: str  # the value that a blank takes
-    is_category: bool
 
 
 @dataclass(frozen=True)
@@ -40,9 +37,7 @@ class Scorecard:
     card: Card
     lines: list[Line]
     rule: str
-    unit: str
-    formula: str
-    calculator: Json
+    calculator: Calculator
 
 
 def scorecard(context: Context) -> Scorecard | None:
@@ -50,35 +45,24 @@ def scorecard(context: Context) -> Scorecard | None:
     if signature is None or result is None:
         return None
     card = signature.card()
-    places = [term.name for term in describe(signature).terms]
     heaviest = max(abs(entry.weight) for entry in card.entries)
     lines = [
         Line(
             entry=entry,
-            short=context.short(entry.feature),
+            short=unabridged(context.short(entry.feature), entry.feature),
             condition=entry.steps[-1].condition if signature.data_type in ("prev", "cut") else "",
             weight=entry.side or f"{entry.weight:+d}".replace("-", "−"),
             bar=round(100 * abs(entry.weight) / heaviest, 1),
-            place=places.index(entry.feature),
-            fill=_fill(signature, entry.feature),
-            is_category=getattr(signature.scale.clinical.get(entry.feature), "level", None) is not None,
         )
         for entry in card.entries
     ]
-    return Scorecard(
-        card, lines, _rule(signature), _unit(signature), signature.formula(), _calculator(signature, result)
-    )
+    return Scorecard(card, lines, _rule(signature), calculator_of(signature, _medians(result)))
 
 
 def term(signature: Signature) -> str:
     """What the data type makes of a feature."""
     steps = max(len(entry.steps) for entry in signature.card().entries)
     return _TERMS[signature.data_type].format(epsilon=exactly(signature.epsilon), steps=steps)
-
-
-def _fill(signature: Signature, feature: str) -> str:
-    profile = signature.scale.profiles.get(feature)
-    return f"{profile.fill * (100 if signature.has_percent_cuts(feature) else 1):.8g}" if profile else ""
 
 
 def _rule(signature: Signature) -> str:
@@ -90,25 +74,11 @@ def _rule(signature: Signature) -> str:
     return f"A feature’s points are {'' if is_ratio else 'its weight × '}{term(signature)}."
 
 
-def _unit(signature: Signature) -> str:
-    if not signature.scale.is_abundance:
-        return "Type each value in the units of the training table."
-    if signature.is_in_percent:
-        return "Type each value as a percentage of the sample (1.2 for 1.2%), and 0 for an absent feature."
-    return "Type each value as a fraction of the whole sample (0.012 for 1.2%), and 0 for an absent feature."
-
-
-def _calculator(signature: Signature, result: SignatureResult) -> Json:
-    """What the exports are made from, and each class's median to start from."""
-    description = asdict(describe(signature))
-    features = {one.feature: one for one in result.features}
-    for one in description["terms"]:
-        one["case"] = _median(features[one["name"]].cases)
-        one["control"] = _median(features[one["name"]].controls)
-    # Values are typed, so all that serves to read a table can stay out of the page.
-    description["reading"] = {key: description["reading"][key] for key in ("unit", "blank_codes")}
-    description["isRatio"] = description.pop("is_ratio")  # as card.html reads it
-    return description | {"inPercent": signature.is_in_percent}
+def _medians(result: SignatureResult) -> Examples:
+    return {
+        "Median case": {one.feature: _median(one.cases) for one in result.features},
+        "Median control": {one.feature: _median(one.controls) for one in result.features},
+    }
 
 
 def _median(summary: ClassSummary | None) -> float | None:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from fewmark.cohort.plan import Stage
+from fewmark.evaluation.results.findings import Findings
 from fewmark.metrics.difference import Difference
 from fewmark.metrics.estimate import Estimate
 from fewmark.metrics.operating import OperatingPoint
@@ -278,6 +279,34 @@ def _operating_point(context: Context, stage: Stage, performance: Performance) -
     if context.is_validation:
         title = "At the stored threshold"
     return Tile(title, {name: Cell.of(estimate, percent) for name, estimate in readings.items()}, remarks)
+
+
+def measured_performance(evaluation: Findings) -> list[str]:
+    """For the printed card: how the signature did on samples that it was not fitted to."""
+    context = Context(evaluation)
+    stage = context.stages[0]
+    performance = context.judged(stage)[context.lead.name]
+    samples = "held-out samples"
+    if context.is_validation:
+        samples = "samples of a validation cohort"
+    elif stage == "cv":
+        samples = "samples in cross-validation, where each fold had its own signature"
+    sentences = _performance_in_words(performance, samples)
+    if (studies := evaluation.leave_out) and (pooled := _pooled(context)):
+        sentences.append(f"Pooled AUC on an unseen {studies.column}: {with_interval(pooled.estimate)}.")
+    if evaluation.cautions:
+        sentences.append(f"Read the {counted(len(evaluation.cautions), 'caution')} in the report first.")
+    return sentences
+
+
+def _performance_in_words(performance: Performance, samples: str) -> list[str]:
+    sentences = []
+    if rule := performance.rule_in_words(samples):
+        sentences.append(rule)
+    if performance.auc.value is not None:
+        where = "" if rule else f" on {performance.n_samples:,} {samples}"
+        sentences.append(f"AUC {with_interval(performance.auc, decimal, '95% CI ')}{where}.")
+    return sentences
 
 
 def rates(point: OperatingPoint) -> str:

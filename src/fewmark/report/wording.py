@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from fewmark.metrics.estimate import Estimate
 
@@ -10,6 +10,7 @@ Style = Callable[[float | None], str]
 
 UNDEFINED = "–"
 LONGEST_NAME = 36
+_LONGEST_LINEAGE = 70  # one line of a printed card
 
 _RANK = re.compile(r"\s*[a-z]__(.*)", re.DOTALL)
 
@@ -103,12 +104,43 @@ def shortened(name: str) -> str:
     return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 15]}…{name[-14:]}"
 
 
+def unabridged(short: str, full: str) -> str:
+    """For places where text can wrap: a name that lost its middle is given in full."""
+    return full if "…" in short else short
+
+
+def readable_names(names: Sequence[str]) -> list[str]:
+    """Every name in full, except that a long lineage loses its highest ranks while it stays distinct.
+
+    >>> readable_names(["k__Bacteria|p__Firmicutes|c__Clostridia|o__Eubacteriales|f__Lachnospiraceae"])
+    ['…|p__Firmicutes|c__Clostridia|o__Eubacteriales|f__Lachnospiraceae']
+    """
+    return [_lowest_ranks(name, [other for other in names if other != name]) for name in names]
+
+
+def _lowest_ranks(name: str, others: Sequence[str]) -> str:
+    shown = name
+    if not _RANK.match(name):
+        return shown
+    for separator in re.finditer("[;|]", name):
+        tail = name[separator.start() :]
+        names_a_taxon = re.search(r"__[^\s;|_]", tail)
+        if len(shown) <= _LONGEST_LINEAGE or not names_a_taxon or any(one.endswith(tail) for one in others):
+            break
+        shown = f"…{tail}"
+    return shown
+
+
 class ShortNames:
     """Gives each name one short form throughout a report, and numbers those that would look alike."""
 
     def __init__(self) -> None:
         self._short: dict[str, str] = {}
         self._uses: Counter[str] = Counter()
+
+    def abridged(self) -> dict[str, str]:
+        """The full name behind each short one so far that lost its middle."""
+        return {short: name for name, short in self._short.items() if unabridged(short, name) != short}
 
     def __call__(self, name: str) -> str:
         if name not in self._short:

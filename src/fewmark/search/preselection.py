@@ -18,7 +18,7 @@ from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.metrics.ranktest import benjamini_hochberg
 from fewmark.search.limits import affordable
 from fewmark.search.workers import Workers
-from fewmark.settings.signature import SignatureSettings
+from fewmark.settings.signature import SignatureSettings, default_min_mean, default_min_prevalence
 
 _CELLS_PER_BLOCK = 2**18
 
@@ -140,9 +140,9 @@ def preselect(
 def _with_filters(settings: SignatureSettings, strata: Strata, n_features: int) -> SignatureSettings:
     """Defaults ease with size: a large cohort can judge a rare feature; a wide table has small shares."""
     if settings.min_prevalence is None:
-        settings = replace(settings, min_prevalence=min(0.1, 30 / np.bincount(strata.codes).min()))
+        settings = replace(settings, min_prevalence=default_min_prevalence(np.bincount(strata.codes).min()))
     if settings.min_mean is None:
-        settings = replace(settings, min_mean=min(1e-4, 0.2 / n_features))
+        settings = replace(settings, min_mean=default_min_mean(n_features))
     return settings
 
 

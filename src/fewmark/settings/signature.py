@@ -111,6 +111,16 @@ class JurySettings:
     jury_max_experts: PositiveCount = setting(51, "Most experts in the jury.")
 
 
+def default_min_prevalence(n_in_smallest_class: int) -> float:
+    """A large cohort can judge a rare feature."""
+    return min(0.1, 30 / n_in_smallest_class)
+
+
+def default_min_mean(n_features: int) -> float:
+    """A wide table has small shares."""
+    return min(1e-4, 0.2 / n_features)
+
+
 def check_signature_settings(settings: SignatureSettings) -> None:
     """Refuse values that are wrong together, or in a way that a type cannot say."""
     if isinstance(settings.search, str) and settings.search not in SEARCHES:

@@ -6,10 +6,10 @@
   const signature = JSON.parse(panel.querySelector("script").textContent);
   const rows = signature.terms.map((_, place) => panel.querySelector(`[data-term="${place}"]`));
   const inputs = rows.map((row) => row.querySelector("input, select"));
-  const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+  const total = document.getElementById("total");
+  const answer = panel.querySelector(".answer");
+  const read = readerOf(signature);
   const UNDECIDED = 2;
-  const whole = signature.inPercent ? 100 : 1;
-  const areFractions = signature.reading.unit !== "other";
 
   const stepOf = (x, { edges }) => edges.filter((edge) => x > edge).length;
   const transforms = {
@@ -20,15 +20,15 @@
   };
 
   const pointsOf = (x, { transform, coefficient }) =>
-    (signature.isRatio ? 1 : coefficient) * transforms[transform.kind](x, transform);
+    (signature.is_ratio ? 1 : coefficient) * transforms[transform.kind](x, transform);
 
   const scoreOf = (points) => {
     let [above, below] = [0, 0];
     signature.terms.forEach(({ coefficient }, place) => {
-      if (signature.isRatio && coefficient < 0) below += points[place];
+      if (signature.is_ratio && coefficient < 0) below += points[place];
       else above += points[place];
     });
-    return signature.isRatio ? above / (below + signature.epsilon) : above;
+    return signature.is_ratio ? above / (below + signature.epsilon) : above;
   };
 
   const probabilityOf = (score) => {
@@ -44,22 +44,6 @@
     return interval && interval[0] <= score && score <= interval[1] ? UNDECIDED : Number(score >= threshold);
   };
 
-  // NaN for what cannot be scored.
-  const read = (typed, { fill, codes, clinical }) => {
-    if (!typed) return fill ?? NaN;
-    const number = NUMBER.test(typed) ? Number(typed) : NaN;
-    if (codes.includes(number)) return fill;
-    if (clinical) return number;
-    // Rounded as `predict` does, so that 0.07% is not above a cut at 0.0007.
-    const x = signature.inPercent ? Math.round((number / 100) * 1e15) / 1e15 : number;
-    return Number.isFinite(x) && !(areFractions && (x < 0 || x > 1)) ? x : NaN;
-  };
-
-  const isFar = (typed, { limits, codes }) => {
-    const x = typed ? Number(typed) : NaN;
-    return codes.includes(x) || (limits !== null && (x < limits[0] || x > limits[1]));
-  };
-
   const digits = (number) => String(Number(number.toPrecision(8))).replace(/^-/, "−");
   const percent = (share) => (share < 0.0005 ? "<0.1%" : share >= 0.9995 ? ">99.9%" : `${(100 * share).toFixed(1)}%`);
   const called = (call) => {
@@ -69,51 +53,82 @@
 
   const put = (id, value, format) => {
     const output = document.getElementById(id);
-    output.textContent = value === null ? "–" : format(value);
+    output.textContent = value === null ? "" : format(value);
     output.dataset.value = value ?? "";
   };
 
-  const remark = (nBlank, isValid, isDoubted) => {
-    if (nBlank === inputs.length) return "Type a value, or start from a median sample.";
-    if (!isValid) return `Each value should be a number${areFractions ? ` from 0 to ${whole}` : ""}, such as 0.25.`;
-    if (isDoubted) return "A value is far outside the training range, so there is no call. Check its unit.";
-    return nBlank ? `${nBlank} of ${inputs.length} values are missing and were filled with the value shown in grey.` : "";
+  // Why a sample has a score but no call; empty if it gets one.
+  const doubtOf = ({ fields, isInAnotherUnit }) => {
+    if (isInAnotherUnit) return "Half or more of the values are outside the training range, so there is no call. Check their unit.";
+    if (fields.some((field) => field.isFar)) return "A value is far outside the training range, so there is no call. Check its unit.";
+    return "";
+  };
+
+  const remarksOn = (fields) => {
+    const nBlank = fields.filter((field) => field.isBlank).length;
+    const remarks = [];
+    if (fields.some((field) => field.isUnusual)) remarks.push("A marked value is far outside the training range. Check it and its unit.");
+    if (nBlank) remarks.push(`${nBlank} of ${fields.length} values are missing and were filled as in training.`);
+    return remarks.join(" ");
+  };
+
+  // The points of each term, their score, and what the user should know. `score` is null if there is none.
+  const outcomeOf = (sample) => {
+    const { fields, problem } = sample;
+    if (fields.every((field) => field.isBlank)) return { score: null, remark: "" };
+    if (problem) return { score: null, remark: problem, isWarning: true };
+    const points = fields.map(({ x }, place) => pointsOf(x, signature.terms[place]));
+    const score = scoreOf(points);
+    if (!Number.isFinite(score)) return { score: null, remark: "These values give no score.", isWarning: true };
+    const doubt = doubtOf(sample);
+    const isWarning = Boolean(doubt) || fields.some((field) => field.isUnusual);
+    return { points, score, doubt, remark: doubt || remarksOn(fields), isWarning };
+  };
+
+  const showRow = (place, field, points) => {
+    const steps = rows[place].querySelectorAll(".steps span");
+    const taken = points && steps.length > 1 ? stepOf(field.x, signature.terms[place].transform) : -1;
+    steps.forEach((step, number) => step.classList.toggle("taken", number === taken));
+    rows[place].querySelector(".points output").textContent = points ? digits(points[place]) : "";
+    const isMarked = !field.isBlank && Boolean(field.problem || field.isFar || field.isUnusual);
+    inputs[place].setAttribute("aria-invalid", isMarked);
+  };
+
+  const copyForPrinting = (input) => {
+    if (!input.nextElementSibling?.matches(".typed")) input.after(Object.assign(document.createElement("span"), { className: "typed" }));
+    input.nextElementSibling.textContent = input.selectedOptions?.[0].text ?? input.value;
   };
 
   const update = () => {
-    const typed = inputs
-      .map((input) => input.value.trim().replaceAll("−", "-"))
-      .map((text) => (signature.reading.blank_codes.includes(Number(text)) ? "" : text));
-    const far = typed.map((text, place) => isFar(text, signature.terms[place]));
-    const isDoubted = far.includes(true);
-    const values = typed.map((text, place) => read(text, signature.terms[place]));
-    const points = values.map((x, place) => pointsOf(x, signature.terms[place]));
-    const nBlank = typed.filter((text) => !text).length;
-    const isValid = !values.some(Number.isNaN) && Number.isFinite(scoreOf(points));
-    const score = isValid && nBlank < inputs.length ? scoreOf(points) : null;
-    rows.forEach((row, place) => {
-      const steps = row.querySelectorAll(".steps span");
-      const taken = score !== null && steps.length > 1 ? stepOf(values[place], signature.terms[place].transform) : -1;
-      steps.forEach((step, number) => step.classList.toggle("taken", number === taken));
-      row.querySelector(".points").textContent = score === null ? "" : digits(points[place]);
-      inputs[place].setAttribute("aria-invalid", Number.isNaN(values[place]) || far[place]);
-    });
+    panel.querySelectorAll("input, select").forEach(copyForPrinting);
+    const sample = read(inputs.map((input) => input.value), total?.value ?? "");
+    const { points, score, doubt, remark, isWarning = false } = outcomeOf(sample);
+    sample.fields.forEach((field, place) => showRow(place, field, points));
+    let [probability, call] = [null, null];
+    if (doubt) call = UNDECIDED;
+    else if (score !== null) [probability, call] = [probabilityOf(score), callOf(score)];
     put("score", score, digits);
-    put("probability", score === null || isDoubted ? null : probabilityOf(score), percent);
-    put("call", score === null ? null : isDoubted ? UNDECIDED : callOf(score), called);
-    document.getElementById("remark").textContent = remark(nBlank, isValid, isDoubted);
+    put("probability", probability, percent);
+    put("call", call, called);
+    document.getElementById("remark").textContent = remark;
+    answer.classList.toggle("warning", isWarning);
   };
 
   for (const button of panel.querySelectorAll("[data-example]")) {
     button.addEventListener("click", () => {
-      inputs.forEach((input, place) => {
-        const term = signature.terms[place];
-        const value = term[button.dataset.example] ?? null;
-        input.value = value === null ? "" : Number((value * (term.clinical ? 1 : whole)).toPrecision(12));
-      });
+      const texts = JSON.parse(button.dataset.example);
+      inputs.forEach((input, place) => (input.value = texts[place] ?? ""));
+      // The total and the name belonged to the last sample.
+      for (const input of panel.querySelectorAll(".sample input")) input.value = "";
       update();
     });
   }
+
+  // The answer sticks to the foot of the window, so a field that takes the focus must stop above it.
+  const keepClear = () => (document.documentElement.style.scrollPaddingBottom = `${answer.offsetHeight + 24}px`);
+  new ResizeObserver(keepClear).observe(answer);
+
   panel.addEventListener("input", update);
+  addEventListener("pageshow", update); // a browser may put values back after Back or Forward
   update();
 })();

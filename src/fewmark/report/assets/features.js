@@ -25,7 +25,7 @@
       cell.className = headings[column].className;
       cell.textContent = value === null ? "–" : formats[column](value);
     });
-    Object.assign(row.cells[0], { textContent: short, title: cells[0] });
+    Object.assign(row.cells[0], { textContent: short.includes("…") ? cells[0] : short, title: cells[0] });
     return row;
   };
 
@@ -39,8 +39,9 @@
     panel.querySelector("footer p").textContent = found.length
       ? `${page * PAGE + 1} to ${last} of ${found.length.toLocaleString("en")}`
       : "No feature matches.";
-    previous.disabled = page === 0;
-    next.disabled = last === found.length;
+    // A button that was really disabled would drop the keyboard's focus.
+    previous.setAttribute("aria-disabled", page === 0);
+    next.setAttribute("aria-disabled", last === found.length);
   };
 
   const sort = (column) => {
@@ -57,6 +58,12 @@
 
   headings.forEach((heading, column) => heading.addEventListener("click", () => sort(column)));
   search.addEventListener("input", () => show(0));
-  for (const button of [previous, next]) button.addEventListener("click", () => show(page + Number(button.dataset.turn)));
+  for (const button of [previous, next]) {
+    button.addEventListener("click", () => {
+      if (button.getAttribute("aria-disabled") === "true") return;
+      show(page + Number(button.dataset.turn));
+      button.scrollIntoView({ block: "nearest" }); // a short last page moves it
+    });
+  }
   sort(2);
 })();

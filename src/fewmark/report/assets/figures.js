@@ -1,9 +1,12 @@
-// Drawing the figures, choosing views, and the theme.
+// Drawing the figures, choosing views, and saving and printing them.
 "use strict";
 {
   const root = document.documentElement;
-  const { palettes, template } = JSON.parse(document.getElementById("styles").textContent);
+  const { palettes, template, fullNames } = JSON.parse(document.getElementById("styles").textContent);
   const drawnAs = new WeakMap();
+  const longerLabels = new Map(Object.entries(fullNames));
+  const DOTS_PER_INCH = 300;
+  const PIXELS_PER_INCH = 96; // by the definition of a CSS pixel
   let timer;
   let themeOnScreen = null; // set while printing
 
@@ -31,23 +34,35 @@
     return `${letters.slice(0, cut).join("")}<br>${letters.slice(cut).join("")}`;
   };
 
-  // On a phone, labels take two lines and margins give up their notes, which hovering still shows.
+  // On a phone, labels take two lines, and the numbers in the margin move above their marks.
   const narrowed = ({ margin, ...layout }, data) => {
     const labels = layout.yaxis.ticktext;
     if (!labels) return layout;
     const legendLines = layout.showlegend === false ? 0 : data.filter((one) => one.name && one.showlegend !== false).length;
+    const notes = margin ? layout.annotations : [];
+    const above = { xanchor: "right", xshift: 0, yanchor: "bottom", yshift: 3, borderpad: 0, font: { size: 10 } };
+    const range = notes.length ? [layout.yaxis.range[0], layout.yaxis.range[1] - 0.1] : layout.yaxis.range;
     return {
       ...layout,
       font: { size: 10 },
-      height: Math.max(layout.height, 80 + 28 * labels.length) + 16 * legendLines,
-      annotations: margin ? [] : layout.annotations,
-      yaxis: { ...layout.yaxis, ticktext: labels.map(inTwoLines) },
+      height: Math.max(layout.height, 80 + Math.max(28 * labels.length, 42 * notes.length)) + 16 * legendLines,
+      annotations: margin ? notes.map((note) => ({ ...note, ...above })) : layout.annotations,
+      yaxis: { ...layout.yaxis, range, ticktext: labels.map(inTwoLines) },
     };
+  };
+
+  // A name that lost its middle gets it back if it then takes under half of the figure.
+  const widened = (layout, width) => {
+    const labels = layout.yaxis?.ticktext;
+    if (!labels) return layout;
+    const mostLetters = (width - (layout.margin?.r ?? 0)) / 2 / 7;
+    const ticktext = labels.map((label) => (longerLabels.get(label)?.length <= mostLetters ? longerLabels.get(label) : label));
+    return { ...layout, yaxis: { ...layout.yaxis, ticktext } };
   };
 
   const draw = (plot) => {
     const { data, layout: full } = JSON.parse(plot.closest(".view").querySelector("script").textContent);
-    const layout = matchMedia("screen and (max-width: 640px)").matches ? narrowed(full, data) : full;
+    const layout = matchMedia("screen and (max-width: 640px)").matches ? narrowed(full, data) : widened(full, plot.clientWidth);
     plot.style.height = `${layout.height}px`;
     // A finger on a figure should scroll the page.
     const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom";
@@ -76,23 +91,27 @@
 
   for (const panel of document.querySelectorAll(".panel")) {
     panel.querySelectorAll(".tabs button").forEach((tab, place) => tab.addEventListener("click", () => show(panel, place)));
-    panel.querySelector("select")?.addEventListener("change", (event) => show(panel, event.target.selectedIndex));
+    const menu = panel.querySelector("header select");
+    if (!menu) continue;
+    const follow = () => show(panel, menu.selectedIndex);
+    menu.addEventListener("change", follow);
+    // After Back or Forward, a browser may put an earlier choice back without a change event.
+    addEventListener("pageshow", follow);
   }
 
-  for (const button of document.querySelectorAll("button.svg")) {
+  for (const button of document.querySelectorAll("button[data-format]")) {
     button.addEventListener("click", async () => {
       const view = button.closest(".view");
       const plot = view.querySelector(".plot");
       if (drawnAs.get(plot) !== wanted(plot)) await draw(plot);
       const size = { width: plot.clientWidth, height: plot.clientHeight };
-      save(`${view.dataset.name}.svg`, await Plotly.toImage(plot, { format: "svg", ...size }));
+      const { format } = button.dataset;
+      const scale = format === "png" ? DOTS_PER_INCH / PIXELS_PER_INCH : 1;
+      let address = await Plotly.toImage(plot, { format, scale, ...size });
+      if (format === "png") address = URL.createObjectURL(withResolution(address, DOTS_PER_INCH));
+      save(`${view.dataset.name}.${format}`, address);
     });
   }
-
-  document.getElementById("theme").addEventListener("click", () => {
-    root.dataset.theme = root.dataset.theme === "dark" ? "light" : "dark";
-    refresh();
-  });
 
   // Printing does not wait, so all figures are drawn at once, at the width of the paper.
   addEventListener("beforeprint", () => {
@@ -109,5 +128,6 @@
   });
 
   addEventListener("resize", refresh);
+  addEventListener("themechange", refresh);
   refresh();
 }

@@ -79,13 +79,14 @@ def _roc(context: Context, judged: Judged) -> Figure | None:
         group = {"legendgroup": plain(name), "showlegend": False}
         if name == context.lead.name:
             data.insert(0, _band(roc, context.pen(name)) | group)
-        data.append(_curve(context, name, roc.fpr, roc.tpr, wording.with_interval(performance.auc)))
+        data.append(_curve(context, name, roc.fpr, roc.tpr, f"AUC {wording.with_interval(performance.auc)}"))
         point = performance.headline
         if point and point.specificity.value is not None:
             marker = drawing.dot(context.pen(name), 10, line={"color": "surface", "width": 1.5})
             tip = hover(plain(context.title(name)), "Operating point: %{x:.1%}, %{y:.1%}")
             trace = drawing.points(name, [1 - point.specificity.value], [point.sensitivity.value], marker)
             data.append(trace | group | {"hovertemplate": tip})
+        listed += [(context.full_title(name), *row) for row in _operating_rows(performance)]
         for part, x, y in (
             ("curve", roc.fpr, roc.tpr),
             ("ci_lower", roc.band_fpr, roc.band_low),
@@ -99,6 +100,17 @@ def _roc(context: Context, judged: Judged) -> Figure | None:
     }
     numbers = Numbers(("model", "line", "false_positive_rate", "sensitivity"), listed)
     return Figure(data, layout, numbers) if listed else None
+
+
+def _operating_rows(performance: Performance) -> list[tuple[str, float, float | None]]:
+    """The headline point, which is drawn, and then each locked one."""
+    points = {"operating point": performance.headline}
+    points |= {f"operating point for {one.aim}": one.point for one in performance.locked}
+    return [
+        (name, 1 - point.specificity.value, point.sensitivity.value)
+        for name, point in points.items()
+        if point and point.specificity.value is not None
+    ]
 
 
 def _band(roc: RocCurve, pen: Pen) -> Json:

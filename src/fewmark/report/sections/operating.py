@@ -12,6 +12,11 @@ from fewmark.report.context import Context, Judged
 from fewmark.report.parts import Cell, Figure, Panel, TextTable, View
 from fewmark.report.wording import UNDEFINED, counted, general, given_percent, percent
 
+OFF_THE_CURVE = (
+    "These thresholds were picked on the very samples that they are judged on, which flatters them, "
+    "the more so the fewer the controls."
+)
+
 
 def panels(context: Context) -> list[Panel]:
     return [
@@ -41,8 +46,7 @@ def panels(context: Context) -> list[Panel]:
         Panel(
             "on_curve",
             "Sensitivity read off the curve",
-            "These thresholds were picked on the very samples that they are judged on, which flatters them, "
-            "the more so the fewer the controls.",
+            OFF_THE_CURVE,
             context.by_stage(_on_curve),
             is_wide=True,
         ),

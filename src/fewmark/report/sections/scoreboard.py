@@ -9,8 +9,11 @@ from fewmark.models.catalogue import record_of
 from fewmark.report import charts
 from fewmark.report.palette import Pen
 from fewmark.report.parts import Cell, Figure, Panel, TextTable, View
+from fewmark.report.sections.operating import OFF_THE_CURVE
 from fewmark.report.sections.validation import STAGE_SYMBOLS
 from fewmark.report.wording import percent, shortened, with_interval
+
+_ABOVE_HEALTHY = "Cases above every healthy control (optimistic)"
 
 
 def headline(board: ScoreboardFindings) -> str:
@@ -42,13 +45,7 @@ def panels(board: ScoreboardFindings, links: Mapping[str, str]) -> list[Panel]:
     names = [row.evaluator for row in finished]
     rows = charts.Rows("table", names, [*map(shortened, names)])
     return [
-        _wide(
-            "tables",
-            "Feature tables",
-            "Each table by its best model in cross-validation, where sensitivity and specificity also come "
-            "from; a name opens that table’s own report.",
-            _table(board, links),
-        ),
+        _tables_panel(board, links),
         _wide(
             "best",
             "Each table’s best model",
@@ -63,6 +60,17 @@ def panels(board: ScoreboardFindings, links: Mapping[str, str]) -> list[Panel]:
             _grid(finished, rows),
         ),
     ]
+
+
+def _tables_panel(board: ScoreboardFindings, links: Mapping[str, str]) -> Panel:
+    guide = (
+        "Each table by its best model in cross-validation, where sensitivity and specificity also come "
+        "from; a name opens that table’s own report."
+    )
+    table = _table(board, links)
+    if _ABOVE_HEALTHY in table.header:
+        guide += f" “{_ABOVE_HEALTHY}” is read off the curve. {OFF_THE_CURVE}"
+    return _wide("tables", "Feature tables", guide, table)
 
 
 def _wide(key: str, title: str, guide: str, body: Figure | TextTable) -> Panel:
@@ -99,9 +107,7 @@ def _table(board: ScoreboardFindings, links: Mapping[str, str]) -> TextTable:
         "Specificity": [percent(row.specificity) for row in board.rows],
     }
     if any(row.sens_at_100spec_healthy is not None for row in board.rows):
-        columns["Cases above every healthy control"] = [
-            percent(row.sens_at_100spec_healthy) for row in board.rows
-        ]
+        columns[_ABOVE_HEALTHY] = [percent(row.sens_at_100spec_healthy) for row in board.rows]
     return TextTable(list(columns), list(zip(*columns.values(), strict=True)), n_text_columns=2)
 
 
