@@ -157,7 +157,8 @@ def visit(browser, tmp_path):
         page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
         page.on("pageerror", trouble.append)
         page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: request.url == file.as_uri() or trouble.append(request.url))
+        own = (file.as_uri(), "blob:")  # a blob is made by the page itself
+        page.on("request", lambda request: request.url.startswith(own) or trouble.append(request.url))
         page.goto(file.as_uri())
         return page
 

@@ -14,7 +14,8 @@ TYPE_IN = """(samples) => samples.map(([texts, total]) => {
   texts.forEach((text, place) => (document.getElementById(`term${place}`).value = text));
   if (document.getElementById("total")) document.getElementById("total").value = total;
   document.getElementById("term0").dispatchEvent(new Event("input", { bubbles: true }));
-  const shown = ["score", "probability", "call"].map((id) => parseFloat(document.getElementById(id).dataset.value));
+  const valueOf = (id) => parseFloat(document.getElementById(id).dataset.value);
+  const shown = ["score", "probability", "call"].map(valueOf);
   return [...shown, document.getElementById("remark").textContent];
 })"""
 UNITS = ("counts", "percentages", "fractions", "other")

@@ -26,7 +26,11 @@ def folder(tmp_path_factory):
     X = pd.DataFrame(random.normal(0.6 * y[:, None], 1, (120, 60))).rename(columns=LONG_NAME.format)
     quick = {"folds": 2, "auto_runs": 10, "calibration_folds": 0, "jobs": 1, "min_features": 20}
     board = evaluate_tables(
-        {"one": X.iloc[:, :35], "two": X.iloc[:, 35:]}, y, models=["signature", "lr"], **quick
+        {"one": X.iloc[:, :35], "two": X.iloc[:, 35:]},
+        y,
+        models=["signature", "lr"],
+        feature_qc=True,
+        **quick,
     )
     out = tmp_path_factory.mktemp("pages") / "results"
     save_results(board, out)
@@ -131,7 +135,7 @@ def test_a_phone_cuts_off_no_number_unless_it_says_so(open_page):
         )
         assert 200 < max(edges) <= 380
     boxes = page.locator(".scroll:visible").evaluate_all(
-        "(all) => all.map((box) => [box.scrollWidth > box.clientWidth + 1, !box.previousElementSibling.hidden])"
+        "(all) => all.map((it) => [it.scrollWidth > it.clientWidth + 1, !it.previousElementSibling.hidden])"
     )
     assert {tuple(pair) for pair in boxes} == {(True, True), (False, False)}
     numbers = "[data-name=auc] .annotation-text"
