@@ -117,6 +117,8 @@ def at_asked_point(signature: Signature, settings: Settings) -> Signature:
     if len(asked.specificity or asked.sensitivity or ()) > 1:
         raise FewmarkError("Give one specificity or one sensitivity, to pick a locked threshold")
     target = delivered_target(asked)
+    if target and signature.link:
+        raise FewmarkError(f"{target.rate!r} cannot be used for this signature, only for two classes")
     return signature.at(**{target.rate: target.level}) if target else signature
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from fewmark._files import Place, json_by_line, protect_inputs, read_json, write_atomically
 from fewmark.api.folder import RESULTS, Folder, table_text
-from fewmark.api.results import Evaluation, Results, Scoreboard
+from fewmark.api.results import Evaluation, OutcomeEvaluation, Results, Scoreboard
 from fewmark.errors import FewmarkError, about, listed
 from fewmark.evaluation.results.damage import incomplete_parts
 from fewmark.evaluation.results.stored import refusing_damage
@@ -30,7 +30,7 @@ def save_results(results: Results, out: Place, *, overwrite: bool = False, **opt
 
     Parameters
     ----------
-    results : Evaluation or Scoreboard
+    results : Evaluation, Scoreboard or OutcomeEvaluation
         What to write.
     out : str or Path
         The folder.
@@ -59,7 +59,7 @@ def load_results(folder: Place) -> Results:
 
     Returns
     -------
-    Evaluation or Scoreboard
+    Evaluation, Scoreboard or OutcomeEvaluation
 
     Examples
     --------
@@ -67,7 +67,7 @@ def load_results(folder: Place) -> Results:
     """
     path = Path(folder) / RESULTS if Path(folder).is_dir() else Path(folder)
     board = read_json(path, _from_dict, _LARGEST_BYTES)
-    if isinstance(board, Evaluation):
+    if not isinstance(board, Scoreboard):
         return board
     names = [row.evaluator for row in board.rows if row.status != "FAILED"]
     return replace(
@@ -119,9 +119,11 @@ def result_files(results: Results, settings: ReportSettings) -> dict[str, str | 
     return files
 
 
-def signature_files(signature: Signature, judged: Mapping[str, Performance | None]) -> dict[str, str | bytes]:
-    """The card quotes the first of the `judged` sets of samples on which the rule was tried."""
-    card = signature.card()
+def signature_files(
+    signature: Signature, judged: Mapping[str, Performance | None], performance: str = ""
+) -> dict[str, str | bytes]:
+    """The card quotes the first of the `judged` sets on which the rule was tried, or else `performance`."""
+    card = replace(signature.card(), performance=performance)
     for samples, found in judged.items():
         if found and (words := found.rule_in_words(samples)):
             card = replace(card, performance=words)
@@ -135,6 +137,12 @@ def _own_files(results: Results) -> dict[str, str | bytes]:
         return files | {"scoreboard.tsv": table_text(results.table())}
     files["metrics.tsv"] = table_text(results.metrics_table())
     files["predictions.tsv"] = table_text(results.predictions_table())
+    if isinstance(results, OutcomeEvaluation):
+        from fewmark.report.outcome_words import performance
+
+        if signature := results.signature:
+            files |= signature_files(signature, {}, performance(results)[0])
+        return files
     for name, model in results.fitted.items():
         if not (record_of(name).is_foundation and results.settings.get("skip_gpu_joblib")):
             files[f"models/{name}.joblib"] = _pickled(model)
@@ -149,6 +157,8 @@ def _own_files(results: Results) -> dict[str, str | bytes]:
 def _reports(results: Results, settings: ReportSettings) -> dict[str, str]:
     from fewmark.report import render_scoreboard
 
+    if isinstance(results, OutcomeEvaluation):
+        return _outcome_pages(results, settings)
     if isinstance(results, Evaluation):
         return _pages(results, settings, None)
     pages = {REPORT: render_scoreboard(results, settings, _links(results))}
@@ -177,8 +187,19 @@ def _pages(evaluation: Evaluation, settings: ReportSettings, board: Scoreboard |
     return pages
 
 
+def _outcome_pages(found: OutcomeEvaluation, settings: ReportSettings) -> dict[str, str]:
+    from fewmark.report import outcome_words, render_card
+    from fewmark.report.outcome_page import render_outcome_report
+
+    pages = {REPORT: render_outcome_report(found, settings, CARD)}
+    if signature := found.signature:
+        title = outcome_words.title_of(found, settings.title)
+        pages[CARD] = render_card(signature, title, outcome_words.performance(found))
+    return pages
+
+
 def _parts(results: Results) -> dict[str, Evaluation]:
-    if isinstance(results, Evaluation):
+    if not isinstance(results, Scoreboard):
         return {}
     parts = {_folder_name(name): part for name, part in results.evaluations.items()}
     return parts | ({STACKED: results.stacked} if results.stacked else {})
@@ -196,6 +217,8 @@ def _folder_name(table: str) -> str:
 
 def _evaluation_in(folder: Path) -> Evaluation:
     results = load_results(folder / RESULTS)
+    if isinstance(results, OutcomeEvaluation):
+        raise FewmarkError(f"{folder}: a scoreboard can be made only of runs for two classes")
     if not isinstance(results, Evaluation):
         raise FewmarkError(f"{folder} holds a scoreboard, not the results of one table")
     return results
@@ -203,13 +226,15 @@ def _evaluation_in(folder: Path) -> Evaluation:
 
 def _report_settings(results: Results, options: dict[str, Any]) -> ReportSettings:
     """Those of the run, unless given again. Ids are shown only when asked for this time."""
-    first = results if isinstance(results, Evaluation) else next(iter(results.evaluations.values()))
+    first = next(iter(results.evaluations.values())) if isinstance(results, Scoreboard) else results
     names = usage.REPORT.keys() - {"show_ids"}
     stored = {name: value for name, value in first.settings.items() if name in names}
     return Settings.from_options(**stored | options).report
 
 
 def _from_dict(document: object) -> Results:
+    if isinstance(document, dict) and "assessment" in document:
+        return _outcome_from_dict(document)
     is_scoreboard = isinstance(document, dict) and "scoreboard" in document
     with refusing_damage():
         results = (Scoreboard if is_scoreboard else Evaluation).from_dict(document)
@@ -222,6 +247,21 @@ def _from_dict(document: object) -> Results:
             if results.signature_result:
                 Signature.from_dict(results.signature_result.document)
     return results
+
+
+def _outcome_from_dict(document: dict[str, Any]) -> OutcomeEvaluation:
+    with refusing_damage():
+        found = OutcomeEvaluation.from_dict(document)
+        found.predictions_table()
+        flat = found.flat_keys()
+        has_signature = found.signature is not None
+    # The flat keys hold a second copy of every figure and caution.
+    stored = {key: value for key, value in document.items() if key not in ("assessment", "format_version")}
+    if any(flat.get(key) != value for key, value in stored.items()) or has_signature != (
+        SIGNATURE.name in found.models
+    ):
+        raise FewmarkError("These results are damaged: their parts do not agree")
+    return found
 
 
 def _require_whole(results: Evaluation, document: object) -> None:

@@ -29,7 +29,7 @@ def auc_by(
     rows = is_case | (followed.time > horizon)
     of_rows = None if blocks is None else blocks[rows]
     return concordance(
-        1.0 * ~is_case[rows], is_case[rows], scores[rows], of_rows, event_weights(followed)[rows]
+        np.where(is_case[rows], 0.0, 1.0), is_case[rows], scores[rows], of_rows, event_weights(followed)[rows]
     )
 
 

@@ -25,7 +25,7 @@ class MeanOfTrees:
 
     def predict(self, values: Floats) -> Floats:
         singles = np.asarray(values, dtype=np.float32)
-        return sum(tree.predict(singles, check_input=False) for tree in self.trees) / len(self.trees)
+        return np.mean([tree.predict(singles, check_input=False) for tree in self.trees], axis=0)
 
 
 @dataclass(frozen=True)

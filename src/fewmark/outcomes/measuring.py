@@ -114,11 +114,15 @@ class Measurer:
         if not found.error or found.error < 1e-12:
             return Estimate(found.value, reason=_NO_SPREAD)
         reach = found.error * found.quantile
+        if measure.range == "positive" and found.value > 0 and np.nanmin(found.replicates) > 0:
+            # A ratio's replicates are skewed, and their logs are not.
+            reach = found.value * (Jackknife(0, np.log(found.replicates)).error or 0) * found.quantile
         if self.folds is not None:
             is_correlation = self.design.outcome.measures[0].range == "correlation"
             as_auc = (1 + (strength or 0)) / 2 if is_correlation else strength or 0.5
             reach *= float(np.sqrt(shared_training(as_auc)))
-        return Estimate(found.value, *_bounds(found.value, reach, measure))
+        low, high = _bounds(found.value, reach, measure)
+        return Estimate(found.value, low, high)
 
 
 def _bounds(value: float, reach: float, measure: Measure) -> list[float]:

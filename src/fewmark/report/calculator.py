@@ -13,6 +13,7 @@ from fewmark.report.wording import readable_names
 from fewmark.signature import Signature
 from fewmark.signature.card_text import Card, Entry
 from fewmark.signature.exports.description import Description, Summand, describe
+from fewmark.signature.links import HazardLink
 
 # Values to start from: a button's label, then each feature's value on the signature's scale.
 Examples = Mapping[str, Mapping[str, float | None]]
@@ -26,6 +27,12 @@ _GUIDES = {
     "fractions": "Type each value as a fraction of the whole sample (0.012, or 1.2%), and 0 for an absent "
     "feature.",
     "other": "Type each value in the units of the training table.",
+}
+_OUTPUTS = {
+    None: ("Score", "Risk", "Call"),
+    "number": ("Score", "Value", "Interval"),
+    "survival": ("Score", "Risk", "Risk group"),
+    "classes": ("Scores", "Probability", "Call"),
 }
 # Taking these from where `predict` has them keeps the two in step.
 _SPELLINGS = {
@@ -60,6 +67,7 @@ class Calculator:
     lines: list[InputLine]
     unit: str
     guide: str
+    outputs: tuple[str, str, str]
     needs_total: bool
     formula: str
     examples: dict[str, list[str]]
@@ -89,6 +97,7 @@ def calculator_of(signature: Signature, examples: Examples | None = None) -> Cal
         lines=lines,
         unit=_UNITS[unit],
         guide=_GUIDES[unit],
+        outputs=_OUTPUTS[signature.link.kind if signature.link else None],
         needs_total=unit == "counts",
         formula=signature.formula(),
         examples=typed,
@@ -116,7 +125,17 @@ def _data(signature: Signature, description: Description) -> Json:
         term["usual"] = _usual_range(signature, term["name"])
     # Values are typed, so all that serves to read a table can stay out of the page.
     data["reading"] = {key: data["reading"][key] for key in ("unit", "blank_codes")}
-    return data | {"spellings": _SPELLINGS, "slack": SLACK}
+    return data | {"spellings": _SPELLINGS, "slack": SLACK, "link": _link(signature, description)}
+
+
+def _link(signature: Signature, description: Description) -> Json | None:
+    link = signature.link
+    if link is None:
+        return None
+    if isinstance(link, HazardLink):
+        return asdict(link) | {"group_names": link.group_names}
+    points = [signature.class_points.get(term.name) for term in description.terms]
+    return asdict(link) | {"starts": signature.class_starts, "points": points}
 
 
 def _usual_range(signature: Signature, feature: str) -> tuple[float, float] | None:

@@ -72,7 +72,7 @@ def render_report(
     shown = sections(context)
     # Taken before the list of every feature adds the names that no figure has.
     full_names = {plain(short): plain(name) for short, name in context.short.abridged().items()}
-    return _page(
+    return render_page(
         "report.html",
         settings,
         title=title_of(evaluation, settings.title),
@@ -102,7 +102,7 @@ def render_scoreboard(
     title = settings.title or "Scoreboard"
     if first := next(iter(scoreboard.evaluations.values()), None):
         title = title_of(first, settings.title)
-    return _page(
+    return render_page(
         "board.html",
         settings,
         title=title,
@@ -132,7 +132,7 @@ def summary_html(evaluation: Findings) -> str:
     return template.render(context=context, summary=summarise(context), scorecard=scorecard(context))
 
 
-def _page(template: str, settings: ReportSettings, **values: Any) -> str:
+def render_page(template: str, settings: ReportSettings, **values: Any) -> str:
     palettes = {theme: palette(theme, settings.cvd_safe) for theme in THEMES}
     page = _templates().get_template(template)
     return page.render(theme=settings.theme, palettes=palettes, plot_template=TEMPLATE, **values)

@@ -6,9 +6,11 @@ from plotly import graph_objects
 
 from fewmark._files import Place, write_atomically
 from fewmark.errors import FewmarkError
+from fewmark.evaluation.results.assessment import Assessment
 from fewmark.evaluation.results.findings import Findings
 from fewmark.report.context import Context
 from fewmark.report.drawing import TEMPLATE, plain
+from fewmark.report.outcome_page import outcome_sections
 from fewmark.report.page import sections
 from fewmark.report.palette import painted, palette
 from fewmark.report.parts import Figure
@@ -19,13 +21,13 @@ from fewmark.settings.usage import documents, options_of
 
 @documents(options_of("theme", "cvd_safe"))
 def figures(
-    evaluation: Findings, *, theme: str = "dark", cvd_safe: bool = False
+    evaluation: Findings | Assessment, *, theme: str = "dark", cvd_safe: bool = False
 ) -> dict[str, "graph_objects.Figure"]:
     """The report's figures, to show or to change.
 
     Parameters
     ----------
-    evaluation : Evaluation
+    evaluation : Evaluation or OutcomeEvaluation
         What to draw.
     {settings}
 
@@ -40,9 +42,12 @@ def figures(
     """
     settings = validated(ReportSettings, theme=theme, cvd_safe=cvd_safe)
     colours = palette(settings.theme, settings.cvd_safe)
+    shown = (
+        outcome_sections(evaluation) if isinstance(evaluation, Assessment) else sections(Context(evaluation))
+    )
     return {
         panel.name_of(view): _titled(view.body, " · ".join(filter(None, (panel.title, view.label))), colours)
-        for section in sections(Context(evaluation))
+        for section in shown
         for panel in section.panels
         for view in panel.views
         if isinstance(view.body, Figure)

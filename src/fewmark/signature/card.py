@@ -77,7 +77,7 @@ def _entry(signature: SignatureParts, name: str) -> Entry:
     transform = signature.transform_of(name)
     if profile and isinstance(transform, Points):
         n_passed = int(np.searchsorted(transform.edges, profile.fill))
-        if_blank = f"passes {n_passed}" if signature.class_starts else steps[n_passed].points
+        if_blank = str(n_passed) if signature.class_starts else steps[n_passed].points
     return Entry(
         feature=name,
         weight=signature.weight_of(name),

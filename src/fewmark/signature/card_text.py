@@ -105,7 +105,7 @@ class Card:
             ["Evidence", *(one.verdict if one else "" for one in evidence)],
             ["Chosen", *(f"{one.chosen:.0%}" if one and one.chosen is not None else "" for one in evidence)],
             ["Cost", *("" if entry.cost is None else in_decimals(entry.cost) for entry in entries)],
-            ["If blank", *(entry.if_blank for entry in entries)],
+            ["Cuts if blank" if self.starts else "If blank", *(entry.if_blank for entry in entries)],
             ["No call outside", *(" to ".join(map(in_decimals, entry.limits or ())) for entry in entries)],
         ]
         rows: list[Sequence[str]] = list(zip(*(column for column in columns if any(column[1:])), strict=True))

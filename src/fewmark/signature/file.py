@@ -83,6 +83,8 @@ def parse(content: Any) -> dict[str, Any]:
         # A transform is tried as each kind, and lacks the fields of the others.
         first = min(error.errors(), key=lambda found: found["type"] == "missing")
         raise FewmarkError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    if stored.class_starts and not stored.link:
+        raise FewmarkError("link: a card for classes needs one")
     features = stored.features
     if len({feature.name for feature in features}) < len(features):
         raise FewmarkError("A feature is listed twice")

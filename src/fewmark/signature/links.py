@@ -122,8 +122,9 @@ class HazardLink:
     def caveat(self) -> str:
         if not self.validated:
             return _UNVALIDATED
+        doubling = in_decimals(float(f"{log(2) / self.slope:.2g}"))
         return (
-            f"The hazard doubles with every {log(2) / self.slope:.2g} points. "
+            f"The hazard doubles with every {doubling} points. "
             "Times are in the unit of the training data, and risks hold for people like those."
         )
 

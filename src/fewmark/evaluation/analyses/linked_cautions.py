@@ -5,6 +5,7 @@ The checks of the data are those for two classes, made on each stratum against t
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -33,7 +34,7 @@ def of_cohort(cohort: Cohort[Linked]) -> Iterator[Caution]:
     of_measurement: dict[str, Caution] = {}
     for name, side in sides.items():
         design = Design(side, cohort.design.subjects)
-        two_class = Cohort(**vars(cohort) | {"design": design})
+        two_class = replace(cast(Cohort[Binary], cohort), design=design)
         for one in confounders(two_class):
             if one.is_flagged and one.p_value * len(sides) < FLAGGED_P:
                 strongest[one.column] = max(strongest.get(one.column, (0, "")), (one.auc, name))

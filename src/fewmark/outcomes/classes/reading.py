@@ -64,7 +64,7 @@ def _require_real_classes(sizes: Counter[str]) -> None:
             raise FewmarkError(f"The label {name!r} may mean that the class is not known. {remedy}")
         if size < FEWEST_IN_A_CLASS:
             raise FewmarkError(
-                f"The class {name!r} has {size} samples, and {FEWEST_IN_A_CLASS} are needed to judge it. {remedy}"
+                f"The class {name!r} has {size} samples, and judging it takes {FEWEST_IN_A_CLASS}. {remedy}"
             )
 
 

@@ -52,7 +52,7 @@ def measured(
 def details(followed: RiskSets, horizons: Sequence[float], predictions: Floats) -> Details:
     _, groups, *by_horizon = predictions.T
     step = float(f"{followed.time.max() / 5:.1g}") or 1.0
-    times = step * np.arange(int(followed.time.max() / step) + 1)
+    times = np.arange(0, followed.time.max() + step / 1e6, step, dtype=np.float64)
     curves = [
         _curve(name, _among(followed, groups == code), times)
         for code, name in enumerate(RISK_GROUPS)

@@ -110,6 +110,10 @@
     put("score", score, digits);
     put("probability", probability, percent);
     put("call", call, called);
+    if (signature.link && points) {
+      const answers = linkedAnswer(signature.link, points, { digits, percent }).slice(0, doubt ? 1 : 3);
+      answers.forEach(([value, text], place) => put(["score", "probability", "call"][place], value, () => text));
+    }
     document.getElementById("remark").textContent = remark;
     answer.classList.toggle("warning", isWarning);
   };

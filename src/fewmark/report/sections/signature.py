@@ -14,6 +14,7 @@ from fewmark.report.drawing import Ruler, hover, in_full, plain
 from fewmark.report.palette import Pen
 from fewmark.report.parts import Cell, Figure, Json, Numbers, Panel, TextTable, View, filled
 from fewmark.report.sections import drift, family
+from fewmark.report.wording import ShortNames
 from fewmark.signature import Signature
 
 MOST_FEATURES = 40
@@ -58,7 +59,7 @@ def panels(context: Context) -> list[Panel]:
     prevalence = _prevalence(context, features, rows)
     return filled(
         [
-            _evidence(context, signature),
+            evidence_panel(signature, context.short),
             distribution,
             values,
             prevalence,
@@ -82,20 +83,20 @@ def _of_validation(
         [View(_distribution(context, signature, result))],
         is_wide=True,
     )
-    return filled([distribution, *drift.panels(signature, features, rows), _evidence(context, signature)])
+    return filled(
+        [distribution, *drift.panels(signature, features, rows), evidence_panel(signature, context.short)]
+    )
 
 
-def _evidence(context: Context, signature: Signature) -> Panel:
+def evidence_panel(signature: Signature, short: ShortNames) -> Panel:
     card = signature.card()
     rows: list[list[Cell | str]] = []
     for entry in card.entries:
         if evidence := entry.evidence:
-            stand_ins = [
-                f"{context.short(one.feature)} ({one.correlation:.2f})" for one in evidence.stand_ins
-            ]
+            stand_ins = [f"{short(one.feature)} ({one.correlation:.2f})" for one in evidence.stand_ins]
             rows.append(
                 [
-                    Cell(context.short(entry.feature), full=entry.feature),
+                    Cell(short(entry.feature), full=entry.feature),
                     evidence.verdict,
                     Cell(", ".join(stand_ins) or "none", full=entry.stand_ins),
                     f"{evidence.p_value:.2g}",
