@@ -151,3 +151,20 @@ def test_works_in_scikit_learn_with_words_for_labels_and_awkward_columns(name, s
     calls = cross_val_predict(FoundationClassifier(name, settings), awkward, words, cv=2)
     assert calls.shape == (60,)
     assert set(calls) <= {"healthy", "ill"}
+
+
+def test_three_classes_get_the_packages_own_probabilities_and_are_evaluated(settings, options, cohort):
+    from tabicl import TabICLClassifier
+
+    from fewmark import evaluate
+
+    values, _, subjects = cohort
+    labels = subjects % 3
+    direct = TabICLClassifier(model_path=settings.tabicl_weights, allow_auto_download=False, random_state=7)
+    own = FoundationClassifier("tabicl", settings, 7).fit(values, labels)
+    expected = direct.fit(values, labels).predict_proba(values + 1)
+    np.testing.assert_allclose(own.predict_proba(values + 1), expected, atol=1e-5)
+    found = evaluate(values, labels, groups=subjects, models=FOUNDATION_MODELS, folds=2, holdout=0, **options)
+    assert (found.failed, found.skipped) == ({}, {})
+    for model in found.models.values():
+        np.testing.assert_allclose(np.sum(list(model.predictions.values()), axis=0), 1, atol=1e-5)
