@@ -141,6 +141,15 @@ def test_methods_give_the_filters_the_rows_and_the_rule():
     assert "mean abundance of 0.3% in one class." in text
 
 
+def test_methods_say_when_a_formula_replaced_the_card():
+    X = np.random.default_rng(0).normal(size=(200, 6))
+    found = evaluate(X, X[:, 0] > X[:, 1], models=["signature"], folds=2, calibration_folds=0, jobs=1)
+    text = words(rendered(found), "methods")
+    assert found.signature.data_type != "points"
+    assert "was kept in its place" in text
+    assert "forward selection" not in text
+
+
 def test_the_checklist_marks_what_the_run_answers(result, unpacked):
     def statuses(name):
         table = unpacked(rendered(result(name)), "data-packed")[-1]

@@ -284,12 +284,15 @@ def _formula_search(context: Context, signature: Signature) -> Iterator[str]:
     if settings["search"] != "auto":
         named = settings | {"fit_metric": settings["fit_metric"].replace("auc", "AUC")}
         yield _SEARCHES.get(settings["search"], "The search was {search}").format_map(named) + "."
-    else:
-        # The results record what the default search returned, and not by which of its roads.
+    # Releases that made no points cards recorded no evidence either.
+    elif signature.evidence and not settings["languages"] and not settings["data_types"]:
         yield (
-            f"The default search assessed {counted(result.n_evaluated, 'candidate')} on the training "
-            "samples, and returned a formula in place of a points card."
+            "A points card was fitted first. A short formula, found by a beam search over the leading "
+            "features, more than halved its training error and was kept in its place."
         )
+    else:
+        # The results do not record whether it imitated a teacher or tried every formula.
+        yield f"The default search assessed {counted(result.n_evaluated, 'formula')} on the training samples."
     yield (
         f"The final signature is {_LANGUAGES[signature.language]} over {counted(len(signature), 'feature')}, "
         f"each entering as {term(signature)}."

@@ -295,7 +295,7 @@ def measured_performance(evaluation: Findings) -> list[str]:
     if (studies := evaluation.leave_out) and (pooled := _pooled(context)):
         sentences.append(f"Pooled AUC on an unseen {studies.column}: {with_interval(pooled.estimate)}.")
     if evaluation.cautions:
-        sentences.append(f"Read the {counted(len(evaluation.cautions), 'caution')} in the report first.")
+        sentences.append(f"The report raises {counted(len(evaluation.cautions), 'caution')}.")
     return sentences
 
 

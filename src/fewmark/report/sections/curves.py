@@ -72,7 +72,8 @@ def _listed(context: Context, model: str, *columns: Sequence[object]) -> list[tu
 
 
 def _roc(context: Context, judged: Judged) -> Figure | None:
-    data, listed = [drawing.reference("Chance", [0, 1], [0, 1])], []
+    data = [drawing.reference("Chance", [0, 1], [0, 1])]
+    listed: list[tuple[object, ...]] = []
     for name, performance in judged.items():
         if not (roc := performance.roc):
             continue
