@@ -40,7 +40,9 @@ def accuracy():
     for kind, (_, columns) in KINDS.items():
         peers = stated_peers().query("outcome == @kind")[["lasso_20", "ridge", "rf"]]
         rows = {
-            name: pd.DataFrame(Parallel(-1)(delayed(judged)(kind, one) for one in fixed_folds(name, columns))).mean()
+            name: pd.DataFrame(
+                Parallel(-1)(delayed(judged)(kind, one) for one in fixed_folds(name, columns))
+            ).mean()
             for name in peers.index
         }
         table = pd.DataFrame(rows).T.join(peers)
@@ -71,7 +73,9 @@ def on_noise(kind, n_repeats, seed):
     for stage, figures in found.lead.stages.items():
         estimate = figures.estimates[measure.key]
         row[f"{stage}: mean"] = estimate.value
-        row[f"{stage}: holds chance"] = estimate.low is None or estimate.low <= measure.chance <= estimate.high
+        row[f"{stage}: holds chance"] = (
+            estimate.low is None or estimate.low <= measure.chance <= estimate.high
+        )
     return row
 
 
@@ -96,7 +100,8 @@ def speed():
     for kind, (estimator, _) in KINDS.items():
         X, y = simulated(kind, 400, 2000, 0, 1)
         fit = timed(partial(estimator().fit, X, y), 3)[0]
-        print(f"{kind}, 400 x 2,000: fit {fit / unit:.1f}, run {timed(partial(whole_run, X, y))[0] / unit:.1f} yardsticks")
+        run = timed(partial(whole_run, X, y))[0]
+        print(f"{kind}, 400 x 2,000: fit {fit / unit:.1f}, run {run / unit:.1f} yardsticks")
     for n in (5000, 50_000):
         X, y = simulated("survival", n, 50, 0, 1)
         seconds = timed(partial(evaluate, X, y, models=["signature"]))[0]

@@ -71,7 +71,7 @@ def test_the_stored_format_has_a_key_for_every_field():
         for part in inner:
             yield from records(part)
 
-    found = set(records(fewmark.Scoreboard))
+    found = {*records(fewmark.Scoreboard), *records(fewmark.OutcomeEvaluation)}
     assert len(found) == len(stored.LAYOUT)
     for record in found:
         names = {field.name for field in dataclasses.fields(record)} - {"fitted", "evaluations"}

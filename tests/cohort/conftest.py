@@ -40,7 +40,7 @@ def load(write):
 
     def load(table, samples=None, **options):
         samples = None if samples is None else write(samples, "samples.tsv")
-        (cohort,) = load_cohorts([write(table)], Settings.from_options(samples=samples, **options))
+        (cohort,) = load_cohorts([write(table)], Settings.from_options(samples=samples, **options))[1]
         return cohort
 
     return load

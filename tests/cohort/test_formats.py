@@ -57,7 +57,7 @@ def test_every_public_cohort_loads_as_pandas_reads_it(shared):
     paths = sorted((shared / "cohorts").glob("*/X.tsv.gz"))
     assert paths
     for path in paths:
-        (cohort,) = load_cohorts([path], Settings.from_options(samples=path.parent / "samples.tsv"))
+        (cohort,) = load_cohorts([path], Settings.from_options(samples=path.parent / "samples.tsv"))[1]
         options = {"sep": "\t", "index_col": 0, "dtype": object}
         expected = pd.read_csv(path, **options).astype(float).sort_index().sort_index(axis=1)
         assert_same(cohort.table.to_frame(), expected)
@@ -70,7 +70,7 @@ def test_a_qiime_artifact_joins_its_metadata(shared):
     settings = Settings.from_options(
         samples=shared / "formats/qiime2_metadata/pd-mice-metadata.tsv", label="donor_status"
     )
-    (cohort,) = load_cohorts([shared / "formats/qiime2_qza/pd-mice-table.qza"], settings)
+    (cohort,) = load_cohorts([shared / "formats/qiime2_qza/pd-mice-table.qza"], settings)[1]
     assert (
         cohort.design.outcome.class_names,
         cohort.design.outcome.target.sum(),
@@ -186,7 +186,7 @@ def test_anndata_stays_sparse_and_brings_its_labels(tmp_path, features, samples)
     var = pd.DataFrame(index=pd.Index(list(features), dtype=object))
     with anndata.settings.override(allow_write_nullable_strings=True):
         anndata.AnnData(csr_matrix(features.loc[ids]), obs, var).write_h5ad(tmp_path / "t.h5ad")
-    (cohort,) = load_cohorts([tmp_path / "t.h5ad"], Settings.from_options())
+    (cohort,) = load_cohorts([tmp_path / "t.h5ad"], Settings.from_options())[1]
     assert cohort.table.is_sparse
     assert_same(cohort.table.to_frame(), features)
     assert list(cohort.design.outcome.target) == list(samples["label"])
@@ -202,7 +202,7 @@ def test_biom_stays_sparse_and_brings_its_labels(tmp_path, kind):
         table.to_hdf5(file, "test")
     with zipfile.ZipFile(tmp_path / "qza", "w") as archive:
         archive.write(tmp_path / "hdf5", "0a1b/data/feature-table.biom")
-    (cohort,) = load_cohorts([tmp_path / kind], Settings.from_options())
+    (cohort,) = load_cohorts([tmp_path / kind], Settings.from_options())[1]
     assert cohort.table.is_sparse
     assert (cohort.table.dense().tolist(), list(cohort.design.outcome.target)) == (
         [[0, 3, 5], [2, 0, 7]],
@@ -232,7 +232,7 @@ def test_a_folder_of_kreview_matrices_needs_no_options(tmp_path, features):
     matrix[sorted(matrix)].to_parquet(tmp_path / "fsc_matrix.parquet")
     matrix.drop(columns=["a", "b"])[::-1].to_parquet(tmp_path / "wps_matrix.parquet", index=False)
     matrix.to_parquet(tmp_path / "super_matrix.parquet")
-    fsc, wps = load_cohorts([tmp_path], Settings.from_options())
+    fsc, wps = load_cohorts([tmp_path], Settings.from_options())[1]
     assert (fsc.name, list(fsc.table.features), wps.name, list(wps.table.features)) == (
         "fsc",
         [*"abc"],

@@ -80,7 +80,7 @@ def test_rows_that_sum_to_an_odd_constant_are_reported_and_not_rescaled(inspect,
 def test_unusable_labels_are_explained_beside_the_summary(inspect, features, samples):
     facts, (warning,) = inspect(features, samples.assign(label=[*"abcabcab"]))
     assert "8 samples" in facts
-    assert "3 labels" in warning
+    assert "The class 'c' has 2 samples" in warning
 
 
 @pytest.mark.parametrize("form", [np.asarray, csr_array])

@@ -94,7 +94,7 @@ def test_blank_and_unknown_labels_are_counted_and_kept_for_scoring(load, feature
 def test_feature_names_stay_as_they_are(write):
     names = ["[Ruminococcus] gnavus", "a<b", "a, b", "=1+1", "<script>", "NA", "folD"]
     table = pd.DataFrame(np.eye(2, 7), columns=names).assign(label=[0, 1]).to_csv(index_label="sample_id")
-    assert list(load_cohorts(write(table), Settings.from_options())[0].table.features) == sorted(names)
+    assert list(load_cohorts(write(table), Settings.from_options())[1][0].table.features) == sorted(names)
 
 
 def test_columns_with_a_role_never_become_features(load, features, samples):
@@ -174,7 +174,7 @@ def test_the_healthy_group_is_found_or_named(load, features, samples):
 
 def test_several_tables_are_cut_to_the_same_samples(write, features, samples):
     paths = [write(features[1:], "arms/X.tsv"), write(features[:-1][::-1].T, "sites/X.tsv")]
-    arms, sites = load_cohorts(paths, Settings.from_options(samples=write(samples, "y.tsv")))
+    arms, sites = load_cohorts(paths, Settings.from_options(samples=write(samples, "y.tsv")))[1]
     assert (arms.name, sites.name) == ("arms", "sites")
     np.testing.assert_array_equal(arms.table.values, features[1:-1])
     np.testing.assert_array_equal(sites.table.values, features[1:-1])

@@ -88,7 +88,8 @@ def test_subject_ids_are_matched_as_labels_are(load):
     X, samples = repeated(noise=100)
     spelled = [(f"P {k}", f"p {k}", f" P  {k}", f"P {k}")[row % 4] for row, k in enumerate(SUBJECT)]
     assert subjects(load(X, samples.assign(subject_id=spelled))) == SUBJECT.tolist()
-    design = training_data(SignatureClassifier(), X, samples["label"], spelled)[1]
+    model = SignatureClassifier()
+    design = training_data(model, X, samples["label"], model._outcome, spelled)[1]
     assert design.subjects.tolist() == SUBJECT.tolist()
 
 
@@ -96,7 +97,7 @@ def test_merged_cells_are_filled(write, tmp_path):
     X, samples = repeated(noise=100)
     merged = samples.assign(subject_id=NAMES).reset_index().set_index(["subject_id", "label", "sample_id"])
     merged.assign(sex="F").to_excel(tmp_path / "samples.xlsx")
-    (cohort,) = load_cohorts([write(X)], Settings.from_options(samples=tmp_path / "samples.xlsx"))
+    (cohort,) = load_cohorts([write(X)], Settings.from_options(samples=tmp_path / "samples.xlsx"))[1]
     assert subjects(cohort) == SUBJECT.tolist()
     assert cohort.design.outcome.target.tolist() == samples["label"].tolist()
 
@@ -110,7 +111,7 @@ def test_cells_merged_across_samples_are_filled_and_a_title_is_not(tmp_path):
     for cells in ("A1:E1", "B3:C3", "D3:E3"):
         book.active.merge_cells(cells)
     book.save(tmp_path / "table.xlsx")
-    (cohort,) = load_cohorts([tmp_path / "table.xlsx"], Settings.from_options())
+    (cohort,) = load_cohorts([tmp_path / "table.xlsx"], Settings.from_options())[1]
     assert cohort.design.outcome.target.tolist() == [0, 0, 1, 1]
 
 
@@ -172,7 +173,8 @@ def test_a_sample_without_values_is_scored_but_neither_trained_on_nor_judged():
     found = evaluate(X, samples["label"], models="lr")
     assert found.samples.sets[found.samples.ids.index("s007")] == "unlabelled"
     assert "1 samples have no values" in " ".join(found.cohort.notes)
-    assert len(training_data(SignatureClassifier(), X, samples["label"], None)[1]) == 119
+    model = SignatureClassifier()
+    assert len(training_data(model, X, samples["label"], model._outcome, None)[1]) == 119
 
 
 def test_a_sample_of_zeros_is_empty_among_counts_but_not_among_mutations(load):

@@ -202,7 +202,7 @@ def test_a_large_drop_and_too_few_controls_are_cautioned(simulate):
     [
         ({"y": [0, 1]}, "y has 2 rows, but X has 80"),
         ({"y": pd.Series([0, 1] * 40, [f"t{i}" for i in range(80)])}, "index of y lacks the samples 's000'"),
-        ({"y": np.arange(80) % 3}, "3 labels"),
+        ({"y": np.arange(80) % 3, "positive": 1}, "3 labels"),
         ({"models": ["svm"]}, "models should be among .* got 'svm'"),
         ({"models": []}, "at least one model"),
         ({"fold": 3}, "did you mean 'folds'"),

@@ -43,7 +43,7 @@ def test_it_is_reported_saved_and_stacked_like_any_other(simulate, tmp_path):
     save_results(found, tmp_path)
     assert load_results(tmp_path) == found
     assert json.loads((tmp_path / "results.json").read_text())["auc_delta_signature_my svm"] < 0
-    assert "a classifier of our own choice (my svm)" in (tmp_path / "report.html").read_text("utf-8")
+    assert "a model of our own choice (my svm)" in (tmp_path / "report.html").read_text("utf-8")
     held = np.array(found.samples.sets) == "holdout"
     saved = joblib.load(tmp_path / "models/my svm.joblib").predict_proba(X[held])[:, 1]
     np.testing.assert_allclose(saved, np.array(found.models["my svm"].scores)[held])

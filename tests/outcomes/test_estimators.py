@@ -31,7 +31,9 @@ def test_the_markers_are_found_and_supported_and_the_file_keeps_all(kind, fitted
     assert len(str(signature).splitlines()) <= 60
     signature.save(tmp_path / "signature.json")
     new = simulated(kind, seed=1)[0]
-    pd.testing.assert_frame_equal(Signature.load(tmp_path / "signature.json").predict(new), signature.predict(new))
+    pd.testing.assert_frame_equal(
+        Signature.load(tmp_path / "signature.json").predict(new), signature.predict(new)
+    )
     with pytest.raises(FewmarkError, match="use predict"):
         signature.probability(new)
 
@@ -57,8 +59,8 @@ def test_a_value_follows_a_curve_and_its_interval_holds(fitted, simulated):
 
 def test_few_subjects_get_the_level_that_they_can_vouch_for(simulated):
     assert SignatureRegressor().fit(*simulated("number", n=19)).signature_.link.level == 0.9
+    X, y = simulated("number", n=40)
     with pytest.raises(FewmarkError, match="calibration_folds"):
-        X, y = simulated("number", n=40)
         SignatureRegressor(calibration_folds=0).fit(X, y).predict_interval(X)
 
 
@@ -70,13 +72,17 @@ def test_risks_are_the_true_ones(simulated):
     for name in ("low", "middle", "high"):
         rows = (groups == name).to_numpy()
         assert rows.mean() == pytest.approx(1 / 3, abs=0.05)
-        np.testing.assert_allclose(model.predict_risk(X)[rows].mean(axis=0), true[rows].mean(axis=0), atol=0.04)
+        np.testing.assert_allclose(
+            model.predict_risk(X)[rows].mean(axis=0), true[rows].mean(axis=0), atol=0.04
+        )
 
 
 def test_survival_takes_a_structured_array_and_works_in_scikit_learn(fitted, simulated):
     X, y = simulated("survival", n=500)
     structured = np.rec.fromarrays([y["event"], y["time"]], names="Status,days")
-    np.testing.assert_array_equal(clone(fitted["survival"]).fit(X, structured).predict(X), fitted["survival"].predict(X))
+    np.testing.assert_array_equal(
+        clone(fitted["survival"]).fit(X, structured).predict(X), fitted["survival"].predict(X)
+    )
     assert cross_val_score(SignatureSurvival(calibration_folds=0), X, y, cv=2).min() > 0.66
 
 
@@ -93,7 +99,9 @@ def test_the_card_for_classes_gives_the_probabilities_by_hand(fitted, simulated)
     np.testing.assert_array_equal(model.classes_[scores.argmax(axis=1)], model.predict(X))
     chances = model.predict_proba(X)
     assert roc_auc_score(y, chances, multi_class="ovr") > 0.86
-    np.testing.assert_allclose(chances.mean(axis=0), y.value_counts(normalize=True)[model.classes_], atol=0.04)
+    np.testing.assert_allclose(
+        chances.mean(axis=0), y.value_counts(normalize=True)[model.classes_], atol=0.04
+    )
     assert chances.max(axis=1).mean() == pytest.approx(model.score(X, y), abs=0.04)
 
 

@@ -44,7 +44,9 @@ def run(request, simulated, tmp_path_factory):
 def test_the_holdout_figure_is_that_of_the_delivered_card(run):
     kind, folder, X, y, found = run
     assert (found.n_features, found.failed) == (30, {})
-    assert list(found.models) == [m for m in ("signature", "ridge", "lasso", "rf", "xgb") if (m, kind) != ("rf", "survival")]
+    assert list(found.models) == [
+        m for m in ("signature", "ridge", "lasso", "rf", "xgb") if (m, kind) != ("rf", "survival")
+    ]
     held = X.index[np.array(found.samples.sets) == "holdout"]
     predicted = fewmark.predict(folder / "out/signature.json", X.loc[held]).table
     stored = json.loads((folder / "out/results.json").read_text())
@@ -75,7 +77,9 @@ def test_validation_refits_nothing(run, simulated, tmp_path):
     X, y = simulated(kind, seed=5)
     stored = folder / "out/signature.json"
     result = fewmark.validate(stored, X.join(y), tmp_path).to_dict()
-    assert result[f"holdout_signature_{KEYS[kind]}"] == pytest.approx(headline(kind, y, found.signature.predict(X)))
+    assert result[f"holdout_signature_{KEYS[kind]}"] == pytest.approx(
+        headline(kind, y, found.signature.predict(X))
+    )
     with pytest.raises(FewmarkError, match="'prevalence' cannot be used"):
         fewmark.validate(stored, X.join(y), prevalence=0.1)
 
@@ -86,7 +90,9 @@ def test_fit_and_inspect_read_the_outcome(run, tmp_path):
     written = pd.read_csv(tmp_path / "predictions.tsv", sep="\t", index_col=0).filter(like="score")
     np.testing.assert_array_equal(np.squeeze(written), signature.score(X))
     facts = inspect_files(folder / "all.tsv", Settings.from_options(**OPTIONS[kind])).facts["Samples"]
-    assert {"classes": "4 classes", "number": "runs from", "survival": "The event is 'True'"}[kind] in facts[0]
+    assert {"classes": "4 classes", "number": "runs from", "survival": "The event is 'True'"}[kind] in facts[
+        0
+    ]
 
 
 @pytest.mark.parametrize("kind", OPTIONS)
@@ -94,7 +100,9 @@ def test_repeated_subjects_with_random_outcomes_are_at_chance(kind, simulated):
     X, y = simulated(kind, n=80, strength=0)
     subjects = np.repeat(np.arange(80), 4)
     X = X.to_numpy()[subjects] + np.random.default_rng(0).normal(0, 0.3, (320, 30))
-    found = evaluate(X, y.to_numpy()[subjects], groups=subjects, models=["signature", "xgb"], holdout=0, **QUICK)
+    found = evaluate(
+        X, y.to_numpy()[subjects], groups=subjects, models=["signature", "xgb"], holdout=0, **QUICK
+    )
     for model in found.models.values():
         estimate = model.cv.estimates[KEYS[kind]]
         assert estimate.low < found.measures[0].chance < estimate.high
@@ -115,7 +123,9 @@ def test_a_batch_is_named_and_adjusting_shows_the_fall(simulated):
 
 def test_clinical_variables_permutations_and_own_models(simulated):
     X, y = simulated("number")
-    found = evaluate(X, y, clinical=["f0"], permutations=4, models=["signature", ("ols", LinearRegression())], **QUICK)
+    found = evaluate(
+        X, y, clinical=["f0"], permutations=4, models=["signature", ("ols", LinearRegression())], **QUICK
+    )
     assert "f0" in found.signature.coefficients
     assert found.difference("signature", "clinical").estimate.low > 0.1
     assert found.models["ols"].permutation.p_value == 0.2
@@ -161,7 +171,9 @@ def test_a_label_that_is_no_class_is_named(label, n, message, simulated):
 )
 def test_what_suits_only_two_classes_is_refused_by_name(option, simulated):
     ((name, value),) = option.items()
-    with pytest.raises(FewmarkError, match=f"'{value[0] if name == 'models' else name}' cannot be used for survival"):
+    with pytest.raises(
+        FewmarkError, match=f"'{value[0] if name == 'models' else name}' cannot be used for survival"
+    ):
         evaluate(*simulated("survival", n=60), **option)
 
 
@@ -179,4 +191,6 @@ def test_stored_results_still_open_whole(kind):
     stored = json.loads((folder / "results.json").read_text())
     assert found.to_dict()[f"{KEYS[kind]}_signature"] == stored[f"{KEYS[kind]}_signature"]
     expected = pd.read_csv(folder / "predictions.tsv", sep="\t")
-    pd.testing.assert_frame_equal(fewmark.predict(found.signature, folder / "new.tsv").table, expected, check_dtype=False)
+    pd.testing.assert_frame_equal(
+        fewmark.predict(found.signature, folder / "new.tsv").table, expected, check_dtype=False
+    )

@@ -165,3 +165,25 @@ def visit(browser, tmp_path):
     yield opened
     context.close()
     assert trouble == []
+
+
+@cache
+def _other_outcome(kind):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.lognormal(size=(320, 20)).round(3)).add_prefix("Insulin-like growth factor <b> ")
+    logs = np.log(X.to_numpy())
+    total = logs.sum(axis=1) / 3
+    y = {
+        "classes": [f"Tissue <i>{code}" for code in (logs[:, :8] + logs[:, 8:16]).argmax(axis=1)],
+        "number": np.exp(total / 2),
+        "survival": np.column_stack([np.exp(-total) * rng.exponential(size=320), rng.random(320) < 0.7]),
+    }[kind]
+    horizons = {"horizon": [0.5, 2]} if kind == "survival" else {}
+    quick = {"folds": 2, "auto_runs": 10, "calibration_folds": 2, "jobs": 1}
+    return evaluate(X, y, models=["signature"], min_features=20, **horizons, **quick), X
+
+
+@pytest.fixture(params=["classes", "number", "survival"])
+def other_outcome(request):
+    """A result with a card of twenty features, and its table."""
+    return _other_outcome(request.param)

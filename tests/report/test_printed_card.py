@@ -102,3 +102,16 @@ def test_a_lineage_keeps_the_ranks_that_tell_it_apart():
         f"…|p__Two|{tail}",
     ]
     assert readable_names(["a; b; " + "c" * 90]) == ["a; b; " + "c" * 90]
+
+
+def test_other_outcomes_print_on_one_page(other_outcome, visit, tmp_path):
+    found, X = other_outcome
+    save_results(found, tmp_path / "out")
+    page = visit((tmp_path / "out/card.html").read_text(encoding="utf-8"))
+    for place, name in enumerate(found.signature.coefficients):
+        page.fill(f"#term{place}", str(X[name].iloc[0]))
+    for paper in ("A4", "Letter"):
+        n_pages, text, smallest = printed(page, paper)
+        assert (n_pages, len(found.signature)) == (1, 20)
+        assert smallest >= 8.99
+        assert all(squeezed("".join(row)) in text for row in found.signature.card().risks())

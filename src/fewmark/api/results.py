@@ -137,7 +137,7 @@ class OutcomeEvaluation(Assessment):
     ----------
     outcome : {'classes', 'number', 'survival'}
         Its kind.
-    measures : list of Measure
+    measures : list of Metric
         What was measured. The first is the headline, which comparisons and groups use.
     models : dict of str to AssessedModel
         Each finished model's figures, under `cv` and `holdout`, and its predictions.

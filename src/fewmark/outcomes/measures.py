@@ -10,7 +10,7 @@ Range = Literal["share", "correlation", "positive", "at_most_1"]
 
 
 @dataclass(frozen=True)
-class Measure:
+class Metric:
     key: str
     title: str
     range: Range

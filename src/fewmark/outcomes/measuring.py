@@ -12,7 +12,7 @@ from fewmark.metrics.area import shared_training
 from fewmark.metrics.difference import Difference
 from fewmark.metrics.estimate import Estimate, Flags, Floats, Positions
 from fewmark.metrics.jackknife import Jackknife, jackknife_groups
-from fewmark.outcomes.measures import Figures, Measure
+from fewmark.outcomes.measures import Figures, Metric
 from fewmark.outcomes.protocols import Linked
 
 _UNDEFINED = "these samples cannot give it"
@@ -107,7 +107,7 @@ class Measurer:
     def _folds(self, rows: Positions | Flags) -> Positions | None:
         return None if self.folds is None else self.folds[rows]
 
-    def _estimate(self, found: Jackknife | None, measure: Measure, strength: float | None) -> Estimate:
+    def _estimate(self, found: Jackknife | None, measure: Metric, strength: float | None) -> Estimate:
         """`strength` is the first measure, which says how much the folds' models share."""
         if found is None:
             return Estimate.undefined(_UNDEFINED)
@@ -125,7 +125,7 @@ class Measurer:
         return Estimate(found.value, low, high)
 
 
-def _bounds(value: float, reach: float, measure: Measure) -> list[float]:
+def _bounds(value: float, reach: float, measure: Metric) -> list[float]:
     """Symmetric on the log of the distance from each end of the measure's range."""
     signs = np.array([-1.0, 1.0])
     low, high = {"share": (0, 1), "correlation": (-1, 1), "positive": (0, np.inf), "at_most_1": (-np.inf, 1)}[

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self, TypeVa
 from fewmark.cohort.design import Stratified
 from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.outcomes.linking import Scored
-from fewmark.outcomes.measures import Details, Measure
+from fewmark.outcomes.measures import Details, Metric
 from fewmark.settings.signature import SignatureSettings
 from fewmark.signature import Signature
 from fewmark.signature.calibration import Calibration, Unseen
@@ -157,7 +157,7 @@ class Linked(Outcome, Protocol):
     def observed(self) -> dict[str, Floats]: ...
 
     @property
-    def measures(self) -> list[Measure]:
+    def measures(self) -> list[Metric]:
         """The first is the `metric`."""
 
     def measured(self, predictions: Floats, folds: Positions | None) -> dict[str, float | None]:

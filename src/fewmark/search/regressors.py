@@ -17,16 +17,16 @@ from fewmark.outcomes.numeric.reading import numbers_in
 from fewmark.outcomes.survival import Survival
 from fewmark.outcomes.survival.reading import read_times, time_and_event
 from fewmark.search.estimator import SignatureEstimator
-from fewmark.settings.signature import TWO_CLASS_SETTINGS, Normalize
+from fewmark.settings.signature import Normalize
 from fewmark.settings.usage import documents, options_of
 
-_SETTINGS = options_of("signature", without=TWO_CLASS_SETTINGS)
 
-
-@documents(_SETTINGS)
+@documents(options_of("signature"))
 @dataclass(kw_only=True, eq=False, repr=False)
 class SignatureRegressor(RegressorMixin, SignatureEstimator):
     """Finds a points card, and a short table from its score to a number.
+
+    The settings of thresholds and of the classic searches suit only two classes, and are refused.
 
     Parameters
     ----------
@@ -70,12 +70,13 @@ class SignatureRegressor(RegressorMixin, SignatureEstimator):
         return Numeric.checked(values, "y")
 
 
-@documents(_SETTINGS)
+@documents(options_of("signature"))
 @dataclass(kw_only=True, eq=False, repr=False)
 class SignatureSurvival(SignatureEstimator):
     """Finds a points card for the time to an event, with risk groups and the risk by each horizon.
 
-    `y` is a frame of the time and the event, or a structured array as scikit-survival has them.
+    `y` is a frame of the time and the event, or a structured array as scikit-survival has them. The
+    settings of thresholds and of the classic searches suit only two classes, and are refused.
 
     Parameters
     ----------

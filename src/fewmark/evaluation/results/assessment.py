@@ -14,7 +14,7 @@ from fewmark.evaluation.results.models import PermutationTest, Repeats
 from fewmark.metrics.difference import Difference
 from fewmark.metrics.estimate import Estimate
 from fewmark.models.catalogue import SIGNATURE
-from fewmark.outcomes.measures import Figures, Measure
+from fewmark.outcomes.measures import Figures, Metric
 from fewmark.signature import Signature
 
 Column = list[float | None]
@@ -60,7 +60,7 @@ class Assessment:
     sources: list[Source]
     samples: SampleList
     observed: dict[str, Column]  # by sample
-    measures: list[Measure]  # the first is the headline
+    measures: list[Metric]  # the first is the headline
     models: dict[str, AssessedModel]
     failed: dict[str, str] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)

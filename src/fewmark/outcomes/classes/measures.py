@@ -6,19 +6,19 @@ import numpy as np
 
 from fewmark.metrics.estimate import Floats, Positions, rounded
 from fewmark.metrics.pairs import Pairs
-from fewmark.outcomes.measures import Agreement, Details, Measure
+from fewmark.outcomes.measures import Agreement, Details, Metric
 
 _CALIBRATION_BINS = 10
 
 
-def measures_of(names: Sequence[str]) -> list[Measure]:
+def measures_of(names: Sequence[str]) -> list[Metric]:
     return [
-        Measure("macro_auc", "Macro AUC", "share", 0.5),
-        Measure("balanced_accuracy", "Balanced accuracy", "share", 1 / len(names)),
-        Measure("accuracy", "Accuracy", "share"),
-        Measure("top_two_accuracy", "Top-two accuracy", "share"),
-        Measure("log_loss", "Log loss", "positive"),
-        *(Measure(f"auc_of_{name}", f"AUC of {name}", "share", 0.5) for name in names),
+        Metric("macro_auc", "Macro AUC", "share", 0.5),
+        Metric("balanced_accuracy", "Balanced accuracy", "share", 1 / len(names)),
+        Metric("accuracy", "Accuracy", "share"),
+        Metric("top_two_accuracy", "Top-two accuracy", "share"),
+        Metric("log_loss", "Log loss", "positive"),
+        *(Metric(f"auc_of_{name}", f"AUC of {name}", "share", 0.5) for name in names),
     ]
 
 

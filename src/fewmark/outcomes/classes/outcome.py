@@ -14,7 +14,7 @@ from fewmark.outcomes.binary import Binary
 from fewmark.outcomes.classes import measures
 from fewmark.outcomes.classes.link import softmax_line
 from fewmark.outcomes.linking import Scored
-from fewmark.outcomes.measures import Details, Measure
+from fewmark.outcomes.measures import Details, Metric
 from fewmark.outcomes.protocols import Objective
 from fewmark.settings.signature import SignatureSettings
 from fewmark.signature import Signature
@@ -87,7 +87,7 @@ class Classes:
         return {"label": self.codes.astype(float)}
 
     @property
-    def measures(self) -> list[Measure]:
+    def measures(self) -> list[Metric]:
         return measures.measures_of(self.names)
 
     def measured(self, predictions: Floats, folds: Positions | None) -> dict[str, float | None]:

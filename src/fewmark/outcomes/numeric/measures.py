@@ -4,13 +4,13 @@ import numpy as np
 
 from fewmark.metrics.correlation import spearman
 from fewmark.metrics.estimate import Floats, Positions, significant
-from fewmark.outcomes.measures import Agreement, Details, Measure
+from fewmark.outcomes.measures import Agreement, Details, Metric
 
 MEASURES = [
-    Measure("spearman", "Spearman", "correlation", 0),
-    Measure("r2", "R²", "at_most_1", 0),
-    Measure("mae", "Mean absolute error", "positive"),
-    Measure("interval_coverage", "Share inside the interval", "share"),
+    Metric("spearman", "Spearman", "correlation", 0),
+    Metric("r2", "R²", "at_most_1", 0),
+    Metric("mae", "Mean absolute error", "positive"),
+    Metric("interval_coverage", "Share inside the interval", "share"),
 ]
 _MOST_DRAWN = 2000
 

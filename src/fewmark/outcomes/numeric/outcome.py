@@ -13,7 +13,7 @@ from fewmark.metrics.correlation import spearman
 from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.metrics.ranktest import mid_ranks
 from fewmark.outcomes.linking import Scored
-from fewmark.outcomes.measures import Details, Measure
+from fewmark.outcomes.measures import Details, Metric
 from fewmark.outcomes.numeric import measures
 from fewmark.outcomes.numeric.link import value_link
 from fewmark.outcomes.protocols import Objective
@@ -84,7 +84,7 @@ class Numeric:
         return {"value": self.values}
 
     @property
-    def measures(self) -> list[Measure]:
+    def measures(self) -> list[Metric]:
         return measures.MEASURES
 
     def measured(self, predictions: Floats, folds: Positions | None) -> dict[str, float | None]:

@@ -8,7 +8,7 @@ from fewmark.metrics.censored import auc_by, brier_by, observed_risk, uno_concor
 from fewmark.metrics.concordance import concordance
 from fewmark.metrics.estimate import Flags, Floats, Positions, rounded, significant
 from fewmark.metrics.hazards import RiskSets
-from fewmark.outcomes.measures import Agreement, Details, Measure, RiskGroup
+from fewmark.outcomes.measures import Agreement, Details, Metric, RiskGroup
 from fewmark.signature.links import RISK_GROUPS
 from fewmark.signature.transforms import in_decimals
 
@@ -17,17 +17,17 @@ _ROWS_IN_A_BIN = 30
 _MOST_BINS = 5
 
 
-def measures_of(horizons: Sequence[float]) -> list[Measure]:
+def measures_of(horizons: Sequence[float]) -> list[Metric]:
     measures = [
-        Measure("c_index", "Harrell's C", "share", 0.5),
-        Measure("uno_c", "Uno's C", "share", 0.5),
-        Measure("hazard_ratio", "Hazard ratio, high against low", "positive", 1),
+        Metric("c_index", "Harrell's C", "share", 0.5),
+        Metric("uno_c", "Uno's C", "share", 0.5),
+        Metric("hazard_ratio", "Hazard ratio, high against low", "positive", 1),
     ]
     for by in map(in_decimals, horizons):
         measures += [
-            Measure(f"auc_by_{by}", f"AUC by {by}", "share", 0.5),
-            Measure(f"brier_by_{by}", f"Brier score by {by}", "share"),
-            Measure(f"observed_to_expected_by_{by}", f"Observed over expected by {by}", "positive"),
+            Metric(f"auc_by_{by}", f"AUC by {by}", "share", 0.5),
+            Metric(f"brier_by_{by}", f"Brier score by {by}", "share"),
+            Metric(f"observed_to_expected_by_{by}", f"Observed over expected by {by}", "positive"),
         ]
     return measures
 

@@ -14,7 +14,7 @@ from fewmark.metrics.concordance import concordance
 from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.metrics.hazards import RiskSets
 from fewmark.outcomes.linking import Scored
-from fewmark.outcomes.measures import Details, Measure
+from fewmark.outcomes.measures import Details, Metric
 from fewmark.outcomes.protocols import Objective
 from fewmark.outcomes.survival import measures
 from fewmark.outcomes.survival.link import hazard_link
@@ -109,7 +109,7 @@ class Survival:
         return {"time": self.time, "event": self.event.astype(float)}
 
     @property
-    def measures(self) -> list[Measure]:
+    def measures(self) -> list[Metric]:
         return measures.measures_of(self.horizons)
 
     def measured(self, predictions: Floats, folds: Positions | None) -> dict[str, float | None]:

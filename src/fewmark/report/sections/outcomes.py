@@ -3,7 +3,7 @@
 from fewmark.evaluation.results.assessment import Assessment, Group
 from fewmark.metrics.estimate import Estimate
 from fewmark.models.catalogue import CLINICAL, record_of
-from fewmark.outcomes.measures import Agreement, Details, Measure
+from fewmark.outcomes.measures import Agreement, Details, Metric
 from fewmark.report import charts, drawing, wording
 from fewmark.report.outcome_words import stage_titles
 from fewmark.report.palette import Pen
@@ -21,7 +21,7 @@ def title_of(model: str) -> str:
     return "Clinical variables alone" if model == CLINICAL else record_of(model).title
 
 
-def style_of(measure: Measure) -> wording.Style:
+def style_of(measure: Metric) -> wording.Style:
     return wording.general if measure.key == "mae" else wording.decimal
 
 
