@@ -217,7 +217,7 @@ def test_a_signature_of_format_1_keeps_its_rules_when_saved_anew():
     assert (old.inputs(new.where(new > 0))[6, 2] == old.scale.profiles["taxon_024"].fill).all()
 
 
-@pytest.mark.parametrize("kind", ["counts", "levels"])
+@pytest.mark.parametrize("kind", ["counts", "levels", "points"])
 def test_signatures_of_format_2_still_open_whole(fewmark, kind):
     folder = FORMAT_2 / kind
     fewmark("predict", folder / "signature.json", folder / "new.tsv", "--out", "now.tsv")

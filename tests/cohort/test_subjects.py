@@ -89,7 +89,7 @@ def test_subject_ids_are_matched_as_labels_are(load):
     spelled = [(f"P {k}", f"p {k}", f" P  {k}", f"P {k}")[row % 4] for row, k in enumerate(SUBJECT)]
     assert subjects(load(X, samples.assign(subject_id=spelled))) == SUBJECT.tolist()
     model = SignatureClassifier()
-    design = training_data(model, X, samples["label"], model._outcome, spelled)[1]
+    design = training_data(model, X, samples["label"], model._outcome, spelled).design
     assert design.subjects.tolist() == SUBJECT.tolist()
 
 
@@ -174,7 +174,7 @@ def test_a_sample_without_values_is_scored_but_neither_trained_on_nor_judged():
     assert found.samples.sets[found.samples.ids.index("s007")] == "unlabelled"
     assert "1 samples have no values" in " ".join(found.cohort.notes)
     model = SignatureClassifier()
-    assert len(training_data(model, X, samples["label"], model._outcome, None)[1]) == 119
+    assert len(training_data(model, X, samples["label"], model._outcome, None).design) == 119
 
 
 def test_a_sample_of_zeros_is_empty_among_counts_but_not_among_mutations(load):

@@ -111,9 +111,9 @@ def test_repeated_subjects_with_random_outcomes_are_at_chance(kind, simulated):
 
 def test_a_batch_is_named_and_adjusting_shows_the_fall(simulated):
     X, y = simulated("number", strength=0)
-    batch = pd.Series(np.arange(240) % 2, X.index, name="batch")
-    X = X.add(batch, axis=0)
-    y = y + batch
+    batch = pd.Series(np.arange(240) % 12, X.index, name="batch")  # codes, whose order means nothing
+    X = X.add(batch % 2, axis=0)
+    y = y + batch % 2
     plain = evaluate(X, y, annotations=batch, models=["ridge"], **QUICK)
     assert "'batch' (AUC" in next(one.text for one in plain.cautions if one.kind == "confounder")
     flat = evaluate(X, y, adjust=batch, models=["ridge"], **QUICK).to_dict()

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from fewmark.cohort.levels import MOST_LEVELS_OF_A_NUMBER
+from fewmark.cohort.levels import is_quantity
 from fewmark.cohort.splits import Strata
 from fewmark.cohort.variables import as_variable, is_category, require_usable
 from fewmark.metrics.estimate import Flags, Floats, Positions
@@ -20,25 +20,27 @@ class Adjustment:
     names: tuple[str, ...]
     numbers: Floats  # (rows, columns), with NaN for a blank
     levels: Positions  # (rows, columns); a blank is a level of its own
+    quantities: tuple[str, ...] = ()  # the names of the `numbers`
 
     @classmethod
     def of(cls, columns: pd.DataFrame, strata: Strata) -> Self:
-        """A number with few values, such as the code of a site, is a category."""
-        numbers = []
+        numbers = {}
         levels = []
         for name in sorted(columns):
             variable = as_variable(columns[name])
             require_usable(variable, strata, "--adjust", most_levels=max(len(columns) // 4, 2))
-            if is_category(variable) or variable.nunique() <= MOST_LEVELS_OF_A_NUMBER:
+            if is_category(variable) or not is_quantity(variable):
                 levels.append(pd.factorize(variable, sort=True)[0] + 1)
             else:
-                numbers.append(variable.to_numpy())
+                numbers[name] = variable.to_numpy()
         n_rows = len(columns)
         codes = np.reshape(levels, (-1, n_rows)).T.astype(np.intp)
-        return cls(tuple(sorted(columns)), np.reshape(numbers, (-1, n_rows)).T, codes)
+        return cls(
+            tuple(sorted(columns)), np.reshape([*numbers.values()], (-1, n_rows)).T, codes, tuple(numbers)
+        )
 
     def take(self, rows: Positions | Flags) -> Self:
-        return type(self)(self.names, self.numbers[rows], self.levels[rows])
+        return type(self)(self.names, self.numbers[rows], self.levels[rows], self.quantities)
 
     @property
     def cells(self) -> Positions:

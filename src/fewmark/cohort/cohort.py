@@ -175,6 +175,11 @@ def _comparison_notes(roles: Roles, design: Design[Known]) -> list[str]:
         notes.append(f"These may enter the rule, in their own units: {listed(roles.clinical, 20)}.")
     if roles.adjust:
         notes.append(f"The analysis is adjusted for {listed(roles.adjust, 20)}.")
+    if design.adjustment and design.adjustment.quantities:
+        notes.append(
+            f"Taken as quantities: {listed(design.adjustment.quantities, 20)}. If such numbers are only codes, "
+            "put a letter before each."
+        )
     if design.sets is not None:
         notes.append(
             f"{roles.matched!r} gives {design.sets.max() + 1} matched sets, compared within themselves."

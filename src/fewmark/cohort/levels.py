@@ -1,5 +1,6 @@
 """An annotation column as numbers, or as levels."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,7 +10,18 @@ from fewmark.cohort.undetected import low_value
 from fewmark.metrics.estimate import Flags
 
 MISSING = "(missing)"
-MOST_LEVELS_OF_A_NUMBER = 10
+_MOST_LEVELS_OF_A_NUMBER = 10
+_NAME_OF_A_CODE = re.compile(
+    "([a-z]+ )?(batch|plate|run|lane|lot|site|cent(er|re)|study|cohort|project|hospital|clinic|lab|operator)"
+    "( ?(id|no|nr|num|number|code))?"
+)
+
+
+def is_quantity(numbers: pd.Series) -> bool:
+    """Not where they have few values, or are whole and named like the codes of sites or batches."""
+    name = " ".join(re.findall("[a-z]+", str(numbers.name).casefold()))
+    are_codes = _NAME_OF_A_CODE.fullmatch(name) and (numbers.dropna() % 1 == 0).all()
+    return numbers.nunique() > _MOST_LEVELS_OF_A_NUMBER and not are_codes
 
 
 def as_numbers(column: pd.Series) -> pd.Series | None:
@@ -34,7 +46,7 @@ def as_levels(column: pd.Series) -> pd.Series:
 def levels_of(column: pd.Series) -> Iterator[tuple[str, Flags]]:
     """Each level and its rows, the largest first. A number with many values is cut at its tertiles."""
     numbers = as_numbers(column)
-    if numbers is None or numbers.nunique() <= MOST_LEVELS_OF_A_NUMBER:
+    if numbers is None or not is_quantity(numbers):
         levels = as_levels(column)
         for level in levels.value_counts().sort_index().sort_values(ascending=False, kind="stable").index:
             yield level, (levels == level).to_numpy()

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fewmark.cohort.cohort import Cohort
-from fewmark.cohort.levels import MISSING, MOST_LEVELS_OF_A_NUMBER, as_levels, as_numbers
+from fewmark.cohort.levels import MISSING, as_levels, as_numbers, is_quantity
 from fewmark.cohort.units import detect_unit, row_totals
 from fewmark.evaluation.results.cohort import Confounder
 from fewmark.metrics.estimate import Flags, Floats, Positions
@@ -85,7 +85,7 @@ def _only_marks(column: pd.Series, healthy: Flags) -> bool:
 
 def _association(name: str, column: pd.Series, is_case: Flags) -> Confounder | None:
     numbers = as_numbers(column)
-    is_numeric = numbers is not None and numbers.nunique() > MOST_LEVELS_OF_A_NUMBER
+    is_numeric = numbers is not None and is_quantity(numbers)
     area, p_value = _of_number(numbers, is_case) if is_numeric else _of_levels(as_levels(column), is_case)
     if np.isnan(p_value):
         return None

@@ -28,6 +28,10 @@ from fewmark.signature.transforms import MOST_POINTS, MOST_RANGES, Points
 
 _BINS = 10  # every choice of cuts among these is tried
 _TYPICAL_METRIC = 0.8
+_CORRELATIONS = (0.05, 0.9)  # the bounds on what a class's score is taken to explain
+# The widest feature's points in all, and the most for one cut before clipping. Larger ones round more finely.
+_WIDTH = 30
+_MOST_CLIPPED = 15
 
 
 @dataclass(frozen=True)
@@ -133,13 +137,27 @@ class ClassCardSearch:
 
         return on_resamples(inquiry, self.rng, search)
 
+    def _points(self, panel: _Panel) -> Positions:
+        """(features, classes). The teachers have one spread, so each class's score is first made log-odds."""
+        values = self.inquiry.candidates.values[panel.features]
+        scores = np.array([cut(one) for cut, one in zip(panel.cuts, values, strict=True)]).T @ panel.multiples
+        is_own = self.inquiry.design.outcome.response
+        spreads = scores.std(axis=0) * is_own.std(axis=0) + 1e-12
+        covariances = np.mean(scores * (is_own - is_own.mean(axis=0)), axis=0)
+        correlations = np.clip(covariances / spreads, *_CORRELATIONS)
+        multiples = panel.multiples * correlations / (1 - correlations**2) / spreads  # Fisher's discriminant
+        # Points that every class gets change nothing, so each feature's middle class gets none.
+        multiples -= np.sort(multiples, axis=1)[:, [multiples.shape[1] // 2]]
+        largest = np.abs(multiples).max(axis=1, keepdims=True) + 1e-300
+        widest = np.max(largest.ravel() * [len(cut.edges) for cut in panel.cuts])
+        factor = min(_WIDTH / widest, _MOST_CLIPPED / largest.max())
+        points = np.rint(multiples * np.maximum(factor, 0.51 / largest))  # every feature earns some
+        return np.clip(points, -MOST_POINTS, MOST_POINTS).astype(np.intp)
+
     def _signature(self, panel: _Panel) -> Signature:
         candidates = self.inquiry.candidates
         scale = self.inquiry.scale
-        # Points that every class gets change nothing, so each feature's middle class gets none.
-        multiples = panel.multiples - np.sort(panel.multiples, axis=1)[:, [panel.multiples.shape[1] // 2]]
-        largest = np.abs(multiples).max(axis=1, keepdims=True) + 1e-300
-        points = np.rint(multiples * np.maximum(MOST_POINTS / largest.max(), 0.51 / largest)).astype(int)
+        points = self._points(panel)
         names = [candidates.names[feature] for feature in panel.features]
         return Signature(
             dict.fromkeys(names, 1),
