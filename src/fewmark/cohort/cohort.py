@@ -177,7 +177,7 @@ def _comparison_notes(roles: Roles, design: Design[Known]) -> list[str]:
         notes.append(f"The analysis is adjusted for {listed(roles.adjust, 20)}.")
     if design.adjustment and design.adjustment.quantities:
         notes.append(
-            f"Taken as quantities: {listed(design.adjustment.quantities, 20)}. If such numbers are only codes, "
+            f"Taken as quantities: {listed(design.adjustment.quantities, 20)}. If they are only codes, "
             "put a letter before each."
         )
     if design.sets is not None:
