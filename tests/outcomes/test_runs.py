@@ -15,6 +15,7 @@ from fewmark.api.inspection import inspect_files
 from fewmark.cohort.design import Design
 from fewmark.models import penalised
 from fewmark.outcomes.classes import Classes
+from fewmark.outcomes.numeric.reading import read_numbers
 from fewmark.settings import Settings
 
 QUICK = {"folds": 3, "auto_runs": 15, "jobs": 1}
@@ -194,3 +195,15 @@ def test_stored_results_still_open_whole(kind):
     pd.testing.assert_frame_equal(
         fewmark.predict(found.signature, folder / "new.tsv").table, expected, check_dtype=False
     )
+
+
+def test_a_typeset_minus_is_a_minus_and_a_blank_is_only_scored():
+    is_known, outcome, _ = read_numbers(pd.Series(["−1.5", None, "2"]))
+    assert (is_known.tolist(), outcome.values.tolist()) == ([True, False, True], [-1.5, 2])
+
+
+def test_the_unit_of_a_number_changes_no_figure(simulated):
+    X, y = simulated("number", n=90, p=8)
+    plain, tiny = (evaluate(X, y * unit, holdout=0, **QUICK).to_dict() for unit in (1, 1e-12))
+    for model in ("signature", "ridge", "rf", "xgb"):
+        assert tiny[f"r2_{model}"] == pytest.approx(plain[f"r2_{model}"], abs=0.02)

@@ -36,14 +36,36 @@ class CoxBoosting:
         return self.booster.predict(values, output_margin=True)
 
 
-def forest(values: Floats, design: Design[Outcome], seed: int) -> MeanOfTrees:
+@dataclass(frozen=True)
+class InOwnUnits:
+    """Trees stop at small absolute gains, so they are fitted to a standardised number."""
+
+    estimator: Any
+    centre: float
+    spread: float
+
+    @classmethod
+    def fitted(cls, fit: Callable[[Floats], Any], target: Floats) -> "InOwnUnits":
+        centre = float(target.mean())
+        spread = float(target.std()) or 1.0
+        return cls(fit((target - centre) / spread), centre, spread)
+
+    def predict(self, values: Floats) -> Floats:
+        return self.centre + self.spread * self.estimator.predict(values).astype(np.float64)
+
+
+def forest(values: Floats, design: Design[Outcome], seed: int) -> MeanOfTrees | InOwnUnits:
+    grow = partial(_grown, values, seed)
+    outcome = design.outcome
+    return grow(outcome.response) if len(outcome.views) > 1 else InOwnUnits.fitted(grow, outcome.target)
+
+
+def _grown(values: Floats, seed: int, target: Floats) -> MeanOfTrees:
     """Grown here for the reason that `BalancedForest` gives."""
     from sklearn import config_context
     from sklearn.tree import DecisionTreeRegressor
 
     singles = np.asarray(values, dtype=np.float32, order="F")
-    outcome = design.outcome
-    target = outcome.response if len(outcome.views) > 1 else outcome.target
     random = np.random.RandomState(seed)
     trees = []
     with config_context(skip_parameter_validation=True):
@@ -73,7 +95,7 @@ def boosted(values: Floats, design: Design[Outcome], seed: int, n_rounds: int = 
     if len(design.outcome.views) > 1:
         return XGBClassifier(**options).fit(values, target)
     if not target.dtype.names:
-        return XGBRegressor(**options).fit(values, target)
+        return InOwnUnits.fitted(partial(XGBRegressor(**options).fit, values), target)
     # A negative label is censored. Ranks keep a time of 0 apart, and a censoring after an event at its time.
     ranks = 2 * np.unique(target["time"], return_inverse=True)[1] + 1 + ~target["event"]
     labels = np.where(target["event"], ranks, -ranks)

@@ -57,8 +57,8 @@ def _require_real_classes(sizes: Counter[str]) -> None:
             twins = get_close_matches(name, others, n=1, cutoff=0.75)
         if twins:
             raise FewmarkError(
-                f"The label {name!r} ({size} samples) may be a stray spelling of {twins[0]!r}; correct it. "
-                f"Or: {remedy}"
+                f"The label {name!r} ({size} samples) may be a stray spelling of {twins[0]!r}. "
+                "Correct it, or leave it out with --unlabelled"
             )
         if label_key(name) in UNKNOWN:
             raise FewmarkError(f"The label {name!r} may mean that the class is not known. {remedy}")

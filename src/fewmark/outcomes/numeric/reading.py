@@ -12,7 +12,8 @@ from fewmark.outcomes.numeric.outcome import Numeric
 
 def numbers_in(cells: pd.Series, what: str) -> Floats:
     """NaN for a blank. Any other cell that is no finite number is refused."""
-    numbers = pd.to_numeric(cells.astype(object), errors="coerce").to_numpy(dtype=float)
+    plain = cells.astype(object).map(lambda cell: cell.replace("−", "-") if isinstance(cell, str) else cell)
+    numbers = pd.to_numeric(plain, errors="coerce").to_numpy(dtype=float)
     others = cells[~np.isfinite(numbers) & cells.notna()]
     if strays := [cell for cell in others.unique() if label_key(cell)]:
         raise FewmarkError(f"{what} should hold numbers, but has {listed(strays)}. Leave a missing one empty")
