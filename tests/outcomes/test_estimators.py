@@ -4,6 +4,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
+from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fewmark import FewmarkError, Signature, SignatureClassifier, SignatureRegressor, SignatureSurvival
@@ -21,6 +22,24 @@ def fitted(simulated):
 @parametrize_with_checks([SignatureRegressor(search=Auto(runs=9))])
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_estimator_cloneable",
+        "check_estimator_repr",
+        "check_parameters_default_constructible",
+        "check_no_attributes_set_in_init",
+        "check_do_not_raise_errors_in_init_or_set_params",
+        "check_get_params_invariance",
+        "check_set_params",
+        "check_estimators_unfitted",
+        "check_valid_tag_types",
+    ],
+)
+def test_survival_passes_the_checks_that_need_no_plain_target(check):
+    getattr(estimator_checks, check)("SignatureSurvival", SignatureSurvival())
 
 
 @pytest.mark.parametrize("kind", ESTIMATORS)

@@ -65,6 +65,8 @@ def test_results_open_whole_and_damage_is_refused(run, tmp_path):
     page = (folder / "out/report.html").read_text()
     assert "s0001" not in page
     assert "<d>" not in page
+    assert "27. Use in practice" in page
+    assert f"on {found.lead.cv.n_samples} samples in 3 folds" in page
     assert "calibration/signature/holdout" in fewmark.figures(found)
     document = json.loads((folder / "out/results.json").read_text())
     del document["assessment"]["models"]["xgb"]

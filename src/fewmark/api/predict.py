@@ -95,6 +95,8 @@ def predict(signature: Signature | Place, features: Place | pd.DataFrame, **opti
     study = read_new_samples(source, settings.inputs, list(signature.coefficients), signature.scale.clinical)
     (assay,) = study.assays
     cohort = None if signature.link else _labelled(study, signature, settings.inputs)
+    if signature.link and (settings.inputs.label or settings.inputs.samples):
+        log.info("These samples are only scored. `fewmark validate` judges this signature on them.")
     log_notes((cohort or assay).notes, study.left_out)
     with about(assay.name):
         inputs = signature.scale.read(assay.table, list(signature.coefficients), settings.signature.normalize)

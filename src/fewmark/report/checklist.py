@@ -21,8 +21,38 @@ class ChecklistItem:
         return "Both" if self.left else "This run"
 
 
-def checklist(context: Context) -> TextTable:
-    items = [*_introduction(), *_data(context), *_analysis(context), *_conduct(), *_findings(context)]
+@dataclass(frozen=True, kw_only=True)
+class Contents:
+    """What a report holds. `of_cohort` and `of_performance` are the titles of two of its sections."""
+
+    has_sources: bool
+    has_holdout: bool
+    has_subgroups: bool
+    has_thresholds: bool
+    has_signature: bool
+    has_cautions: bool
+    is_trained: bool
+    of_cohort: str
+    of_performance: str
+
+
+def two_class_contents(context: Context) -> Contents:
+    evaluation = context.evaluation
+    return Contents(
+        has_sources=bool(evaluation.cohort.sources),
+        has_holdout=bool(evaluation.cohort.holdout),
+        has_subgroups=bool(evaluation.subgroups),
+        has_thresholds=bool(context.judged(context.stages[0])[context.lead.name].headline),
+        has_signature=bool(context.signature),
+        has_cautions=bool(evaluation.cautions),
+        is_trained=context.is_trained,
+        of_cohort="Cohort and QC",
+        of_performance="Validation",
+    )
+
+
+def checklist(contents: Contents) -> TextTable:
+    items = [*_introduction(), *_data(contents), *_analysis(contents), *_conduct(), *_findings(contents)]
     rows = [
         [f"{number}. {item.topic}", item.status, item.answered, item.left]
         for number, item in enumerate(items, start=1)
@@ -39,45 +69,43 @@ def _introduction() -> list[ChecklistItem]:
     ]
 
 
-def _data(context: Context) -> list[ChecklistItem]:
+def _data(contents: Contents) -> list[ChecklistItem]:
     files = ""
-    if context.evaluation.cohort.sources:
+    if contents.has_sources:
         files = "The input files and their checksums."
     return [
         ChecklistItem("Data", files, "Where the data come from, and the dates of collection."),
         ChecklistItem("Participants", left="The sites, who was eligible, and any treatment they had."),
         ChecklistItem(
             "Data preparation",
-            "Cohort and QC lists what was done to the values.",
+            f"{contents.of_cohort} lists what was done to the values.",
             "Any filtering or normalisation before this run, above all if it used the labels.",
         ),
-        ChecklistItem(
-            "Outcome", left="How cases and controls were defined, and whether those who judged were blind."
-        ),
+        ChecklistItem("Outcome", left="How it was defined, and whether those who judged were blind."),
         ChecklistItem(
             "Predictors", left="How samples were collected and measured, and how classes fell over batches."
         ),
         ChecklistItem("Sample size", left="How it was decided, and why it is enough."),
         ChecklistItem(
             "Missing data",
-            "Cohort and QC gives the samples left out and how blanks were read.",
+            f"{contents.of_cohort} gives the samples left out and how blanks were read.",
             "Why values were missing, and anyone dropped before this run.",
         ),
     ]
 
 
-def _analysis(context: Context) -> list[ChecklistItem]:
+def _analysis(contents: Contents) -> list[ChecklistItem]:
     others = "How many other analyses were tried."
-    if context.evaluation.cohort.holdout:
+    if contents.has_holdout:
         others = "How many other analyses were tried, and how often the holdout was looked at."
     imbalance = ChecklistItem("Class imbalance", left="Whether the classes were reweighted or resampled.")
-    if context.evaluation.kind == "features":
+    if contents.is_trained:
         imbalance = ChecklistItem("Class imbalance", "The text above names any model that weighted classes.")
     subgroups = ""
-    if context.evaluation.subgroups:
+    if contents.has_subgroups:
         subgroups = "Subgroups gives the performance in each group."
     thresholds = ""
-    if context.judged(context.stages[0])[context.lead.name].headline:
+    if contents.has_thresholds:
         thresholds = "The text above says how thresholds were set."
     return [
         ChecklistItem("Analytical methods", "The text above.", others),
@@ -103,25 +131,27 @@ def _conduct() -> list[ChecklistItem]:
     ]
 
 
-def _findings(context: Context) -> list[ChecklistItem]:
+def _findings(contents: Contents) -> list[ChecklistItem]:
     development = ChecklistItem("Model development", left="How the model was made, and on which samples.")
-    if context.is_trained:
-        development = ChecklistItem("Model development", "The samples and cases behind each analysis.")
+    if contents.is_trained:
+        development = ChecklistItem("Model development", "The samples behind each analysis.")
     specification = ChecklistItem("Model specification", left="Publish the model so that others can use it.")
-    if context.signature:
+    if contents.has_signature:
         specification = ChecklistItem("Model specification", "The points card, and signature.json.")
     cautions = ""
-    if context.evaluation.cautions:
+    if contents.has_cautions:
         cautions = "The cautions on the first screen."
     return [
         ChecklistItem(
             "Participant flow",
-            "Cohort and QC counts the samples of each set and class.",
+            f"{contents.of_cohort} counts the samples of each set and class.",
             "Who was screened and lost before this run, and the participants’ characteristics.",
         ),
         development,
         specification,
-        ChecklistItem("Model performance", "Validation gives the estimates and their intervals."),
+        ChecklistItem(
+            "Model performance", f"{contents.of_performance} gives the estimates and their intervals."
+        ),
         ChecklistItem("Model updating", left="Any later refit or recalibration, and its results."),
         ChecklistItem("Interpretation", left="What the results mean beside earlier studies."),
         ChecklistItem("Limitations", cautions, "Bias in sampling, and whether a new cohort confirmed this."),

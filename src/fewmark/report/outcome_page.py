@@ -3,6 +3,7 @@
 from fewmark.evaluation.results.assessment import Assessment
 from fewmark.report import outcome_words as words
 from fewmark.report.calculator import calculator_of
+from fewmark.report.checklist import Contents, checklist
 from fewmark.report.page import Section, render_page
 from fewmark.report.parts import Cell, TextTable, filled
 from fewmark.report.sections import outcomes
@@ -48,7 +49,22 @@ def render_outcome_report(found: Assessment, settings: ReportSettings, card_link
         card_link=card_link,
         sections=[*outcome_sections(found), Section("record", "Methods", [])],
         paragraphs=[*words.methods(found), " ".join(words.performance(found))],
+        checklist=checklist(_contents(found)),
         sources=TextTable(["Role", "File", "SHA-256"], sources, 3),
+    )
+
+
+def _contents(found: Assessment) -> Contents:
+    return Contents(
+        has_sources=bool(found.sources),
+        has_holdout=bool(found.lead.holdout),
+        has_subgroups=any(group.stage != "left_out" for group in found.groups),
+        has_thresholds=False,
+        has_signature=bool(found.signature_document),
+        has_cautions=bool(found.cautions),
+        is_trained=found.kind == "features",
+        of_cohort="Methods",
+        of_performance="Performance",
     )
 
 

@@ -7,6 +7,7 @@ from fewmark.evaluation.results.assessment import Assessment
 from fewmark.metrics.difference import Difference
 from fewmark.models.catalogue import CLINICAL, SIGNATURE
 from fewmark.report.wording import counted, decimal, joined, p_statement, with_interval
+from fewmark.settings.signature import default_min_mean
 
 _MEANINGS = {
     "classes": "The macro AUC is the mean, over the classes, of the chance that a sample of the class gets a "
@@ -116,9 +117,25 @@ def methods(found: Assessment) -> list[str]:
             f"The signature is a points card of {counted(len(signature), 'feature')}, found anew "
             f"in each fold. {_CARDS[found.outcome]}; these were fitted to {source}.{beyond}"
         )
+        if signature.scale.is_abundance:
+            paragraphs.append(_filters(found))
     if rivals := [one.description for name, one in found.models.items() if name != SIGNATURE.name]:
         paragraphs.append(f"The other models, on the same folds, were {joined(rivals)}.")
     if found.clinical:
         paragraphs.append(f"Every model could use the clinical variables {joined(found.clinical)}.")
     in_folds = "In cross-validation, ranks are compared within folds, and the intervals are widened for the "
     return [*paragraphs, f"{intervals} {in_folds}training samples that the folds share."]
+
+
+def _filters(found: Assessment) -> str:
+    share = found.settings["min_prevalence"]
+    present = "10% (less where the smallest has over 300 samples)" if share is None else f"{100 * share:.3g}%"
+    mean = found.settings["min_mean"]
+    exception = ""
+    if mean is None:
+        mean = default_min_mean(found.n_features)
+        exception = " (waived for features with a very small p)"
+    return (
+        f"Among the strata that the splits balance, a feature had to be present in at least {present} "
+        f"of one, and to reach a mean abundance of {100 * mean:.3g}% in one{exception}."
+    )

@@ -17,7 +17,7 @@ from fewmark.evaluation.results.findings import Findings
 from fewmark.evaluation.results.scoreboard import ScoreboardFindings
 from fewmark.models.catalogue import STACKED
 from fewmark.report.calculator import calculator_of
-from fewmark.report.checklist import checklist
+from fewmark.report.checklist import checklist, two_class_contents
 from fewmark.report.context import Context
 from fewmark.report.drawing import TEMPLATE, plain
 from fewmark.report.heading import AUC_MEANING, outcome_in_words, title_of
@@ -86,7 +86,7 @@ def render_report(
         sections=[*shown, Section("methods", "Methods", [])],
         features=cohort.feature_list(context),
         methods=methods(context, stacked_members),
-        checklist=checklist(context),
+        checklist=checklist(two_class_contents(context)),
         full_names=full_names,
     )
 
