@@ -209,3 +209,10 @@ def test_the_unit_of_a_number_changes_no_figure(simulated):
     plain, tiny = (evaluate(X, y * unit, holdout=0, **QUICK).to_dict() for unit in (1, 1e-12))
     for model in ("signature", "ridge", "rf", "xgb"):
         assert tiny[f"r2_{model}"] == pytest.approx(plain[f"r2_{model}"], abs=0.02)
+
+
+def test_inspect_names_a_feature_that_copies_the_value(simulated, tmp_path):
+    X, y = simulated("number", n=60, p=5)
+    X.assign(twin=2 * y).join(y).to_csv(tmp_path / "all.csv")
+    warnings = inspect_files(tmp_path / "all.csv", Settings.from_options(value="value")).warnings
+    assert any("single feature: 'twin'" in warning for warning in warnings)

@@ -120,6 +120,12 @@ def _of_table(
         is_case = cohort.design.outcome.is_case
         of_all = disguise_warnings(markers.take_rows(slice(len(is_case))), is_case)
         warnings += disguise_warnings(markers.take_rows(rows), is_case[rows]) or of_all
+    elif cohort:
+        from fewmark.evaluation.analyses.linked_cautions import of_features
+
+        warnings += [
+            caution.text for caution in of_features(markers.take_rows(rows), cohort.design.take(rows))
+        ]
     if plan and (far := _far_samples(table, scale, plan)):
         warnings.append(
             f"Samples that may get no call, as a value is far outside the training range: {listed(far)}."

@@ -19,10 +19,10 @@ from fewmark.evaluation.analyses.confounders import FLAGGED_P, confounders, meas
 from fewmark.evaluation.results.assessment import Assessment
 from fewmark.evaluation.results.cohort import Caution
 from fewmark.outcomes.binary import Binary
-from fewmark.outcomes.protocols import Linked
+from fewmark.outcomes.protocols import Linked, Outcome
 
 
-def of_features(table: Table, design: Design[Linked]) -> Iterator[Caution]:
+def of_features(table: Table, design: Design[Outcome]) -> Iterator[Caution]:
     for name, side in _sides(design).items():
         for caution in cautions.of_features(table, side.is_case):
             yield replace(caution, text=f"For {name} samples against the rest: {caution.text}")
@@ -90,7 +90,7 @@ def of_figures(found: Assessment, plan: Plan[Linked]) -> Iterator[Caution]:
         )
 
 
-def _sides(design: Design[Linked]) -> dict[str, Binary]:
+def _sides(design: Design[Outcome]) -> dict[str, Binary]:
     """Of two strata, the second is enough."""
     codes, names = design.outcome.strata
     present = np.unique(codes).tolist()
