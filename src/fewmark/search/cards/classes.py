@@ -15,14 +15,12 @@ from fewmark.search.admission import admitted
 from fewmark.search.boosting import draw_seeds
 from fewmark.search.cards.imitation import LeastSquares, pool_of
 from fewmark.search.cards.ranges import bins_of
-from fewmark.search.cards.resampling import on_resamples, shares_chosen
+from fewmark.search.cards.resampling import Resample, on_resamples, shares_chosen
 from fewmark.search.cards.selection import Pick, best_path
 from fewmark.search.cards.teacher import Teacher, appeal_of
 from fewmark.search.inquiry import Found, Inquiry
 from fewmark.search.limits import Limits
-from fewmark.search.shapes import Shapes
 from fewmark.search.sizes import best_size, offers
-from fewmark.search.workers import Workers
 from fewmark.signature import Signature
 from fewmark.signature.transforms import MOST_POINTS, MOST_RANGES, Points
 
@@ -126,16 +124,14 @@ class ClassCardSearch:
         inquiry = self.inquiry
         limits = inquiry.limits._replace(max_size=len(panel.features))
 
-        def search(rows: Flags, seeds: np.ndarray, workers: Workers) -> Positions | None:
-            shapes: Shapes = inquiry.shapes.take_rows(rows)
-            is_open = (panel.appeal > 0) & shapes.ranks.any(axis=1)
-            if is_open.sum() < limits.min_size or not is_open[: limits.n_required].all():
-                return None
-            teachers = [Teacher.learn(view, panel.appeal, seeds, workers) for view in shapes.views]
-            features, _, path = self._path(teachers, is_open, limits, rows)
+        def search(part: Resample) -> Positions:
+            teachers = [
+                Teacher.learn(view, panel.appeal, part.seeds, part.workers) for view in part.shapes.views
+            ]
+            features, _, path = self._path(teachers, part.is_open, limits, part.rows)
             return features[path[-1].members]
 
-        return on_resamples(inquiry, self.rng, search)
+        return on_resamples(inquiry, panel.appeal, self.rng, search)
 
     def _points(self, panel: _Panel) -> Positions:
         """(features, classes). The teachers have one spread, so each class's score is first made log-odds."""

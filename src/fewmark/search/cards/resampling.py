@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from fewmark.cohort.splits import draw_replicates
 from fewmark.errors import FewmarkError
-from fewmark.metrics.estimate import Flags
+from fewmark.metrics.estimate import Flags, Floats
 from fewmark.search.boosting import draw_seeds
 from fewmark.search.inquiry import Inquiry
+from fewmark.search.shapes import Shapes
 from fewmark.search.workers import Workers
 
 N_RESAMPLES = 25
@@ -20,10 +21,19 @@ _RUNS_PER_RESAMPLE = 10
 Result = TypeVar("Result")
 
 
+class Resample(NamedTuple):
+    rows: Flags
+    shapes: Shapes  # of those rows
+    is_open: Flags  # the offered features that vary in them
+    seeds: np.ndarray
+    workers: Workers
+
+
 def on_resamples(
-    inquiry: Inquiry, rng: np.random.Generator, search: Callable[[Flags, np.ndarray, Workers], Result | None]
+    inquiry: Inquiry, appeal: Floats, rng: np.random.Generator, search: Callable[[Resample], Result | None]
 ) -> list[Result]:
-    """What `search(rows, seeds, workers)` finds, wherever it finds something."""
+    """What `search` finds, wherever enough features vary and it finds something."""
+    limits = inquiry.limits
     design = inquiry.design
     if design.most_folds < 3:
         return []
@@ -35,8 +45,13 @@ def on_resamples(
 
     def resample(part: slice) -> None:
         for number in range(part.start, part.stop):
+            rows = draws[:, number] > 0
+            shapes = inquiry.shapes.take_rows(rows)
+            is_open = (appeal > 0) & shapes.ranks.any(axis=1)
+            if is_open.sum() < limits.min_size or not is_open[: limits.n_required].all():
+                continue
             try:
-                found[number] = search(draws[:, number] > 0, seeds[number], one_thread)
+                found[number] = search(Resample(rows, shapes, is_open, seeds[number], one_thread))
             except FewmarkError:  # the adjustment explains the outcome in these rows
                 continue
 

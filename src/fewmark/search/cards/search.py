@@ -13,12 +13,11 @@ from fewmark.search.cards.aimed import Aimed, can_aim
 from fewmark.search.cards.assessor import Assessed, Assessor
 from fewmark.search.cards.imitation import Imitation
 from fewmark.search.cards.ranges import Bins, bins_of
-from fewmark.search.cards.resampling import on_resamples, shares_chosen
+from fewmark.search.cards.resampling import Resample, on_resamples, shares_chosen
 from fewmark.search.cards.teacher import Teacher, appeal_of
 from fewmark.search.inquiry import Found, Inquiry
 from fewmark.search.limits import Limits
 from fewmark.search.sizes import best_size, offers, shown_sizes
-from fewmark.search.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -115,14 +114,10 @@ class CardSearch:
         inquiry = self.inquiry
         limits = inquiry.limits._replace(max_size=len(path.chosen.lines))
 
-        def search(rows: Flags, seeds: np.ndarray, workers: Workers) -> Assessed | None:
-            shapes = inquiry.shapes.take_rows(rows)
-            teacher = Teacher.learn(shapes, path.appeal, seeds, workers)
-            is_open = (path.appeal > 0) & shapes.ranks.any(axis=1)
-            if is_open.sum() < limits.min_size or not is_open[: limits.n_required].all():
-                return None
-            pupil = self._pupil(teacher, is_open, limits, rows, path.is_aimed)
+        def search(part: Resample) -> Assessed | None:
+            teacher = Teacher.learn(part.shapes, path.appeal, part.seeds, part.workers)
+            pupil = self._pupil(teacher, part.is_open, limits, part.rows, path.is_aimed)
             lines = pupil.card(pupil.path()[-1])
             return self.assessor.assess(lines) if len(lines) >= limits.min_size else None
 
-        return on_resamples(inquiry, self.rng, search)
+        return on_resamples(inquiry, path.appeal, self.rng, search)
