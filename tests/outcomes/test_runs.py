@@ -216,3 +216,15 @@ def test_inspect_names_a_feature_that_copies_the_value(simulated, tmp_path):
     X.assign(twin=2 * y).join(y).to_csv(tmp_path / "all.csv")
     warnings = inspect_files(tmp_path / "all.csv", Settings.from_options(value="value")).warnings
     assert any("single feature: 'twin'" in warning for warning in warnings)
+
+
+def test_codes_under_any_name_are_adjusted_for_as_categories_and_an_age_is_not():
+    rng = np.random.default_rng(0)
+    ward = np.arange(400) % 16
+    y = rng.random(400) < np.where(ward % 2, 0.8, 0.2)
+    X = rng.normal(size=(400, 20)) + (ward % 2)[:, None]
+    age = np.rint(rng.normal(55 + 5 * y, 8))
+    found = evaluate(X, y, adjust={"ward": ward, "age": age}, models=["ridge"], holdout=0)
+    assert found.to_dict()["auc_ridge"] > 0.72
+    assert found.to_dict()["adjusted_auc_ridge"] == pytest.approx(0.5, abs=0.1)
+    assert any(note.startswith("Taken as quantities: 'age'.") for note in found.cohort.notes)

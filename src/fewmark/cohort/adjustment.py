@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from fewmark.cohort.levels import is_quantity
 from fewmark.cohort.splits import Strata
@@ -13,6 +14,8 @@ from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.metrics.ranktest import mid_ranks
 
 _ROWS_FOR_A_CURVE = 100
+_SUBJECTS_FOR_A_CODE = 4
+_BY_CHANCE = 1e-3  # that a quantity is taken for codes, which only costs precision
 
 
 @dataclass(frozen=True)
@@ -23,13 +26,15 @@ class Adjustment:
     quantities: tuple[str, ...] = ()  # the names of the `numbers`
 
     @classmethod
-    def of(cls, columns: pd.DataFrame, strata: Strata) -> Self:
+    def of(cls, columns: pd.DataFrame, strata: Strata, subjects: Positions | None = None) -> Self:
+        once = slice(None) if subjects is None else np.unique(subjects, return_index=True)[1]
         numbers = {}
         levels = []
         for name in sorted(columns):
             variable = as_variable(columns[name])
             require_usable(variable, strata, "--adjust", most_levels=max(len(columns) // 4, 2))
-            if is_category(variable) or not is_quantity(variable):
+            is_number = not is_category(variable) and is_quantity(variable)
+            if not is_number or _act_as_codes(variable.to_numpy()[once], strata.codes[once]):
                 levels.append(pd.factorize(variable, sort=True)[0] + 1)
             else:
                 numbers[name] = variable.to_numpy()
@@ -69,3 +74,26 @@ class Adjustment:
         ranks = mid_ranks(slopes.T).T - 0.5 if slopes.size else slopes
         powers = (1, 2, 3) if len(slopes) >= _ROWS_FOR_A_CURVE else (1,)
         return np.hstack([slopes, *(ranks**power for power in powers), self.indicators()])
+
+
+def _act_as_codes(numbers: Floats, strata: NDArray[np.integer]) -> bool:
+    """Whether the outcome jumps from value to value as no smooth curve does: an F test of lack of fit."""
+    from scipy.special import fdtrc
+
+    is_known = ~np.isnan(numbers)
+    numbers = numbers[is_known]
+    values, codes, sizes = np.unique(numbers, return_inverse=True, return_counts=True)
+    n_terms = 4
+    if (values % 1).any() or not n_terms < len(values) <= len(numbers) / _SUBJECTS_FOR_A_CODE:
+        return False
+    curve = np.vander(mid_ranks(numbers[None])[0] - 0.5, n_terms)
+    freedoms = len(values) - n_terms, len(numbers) - len(values)
+    kinds = np.unique(strata)
+    for kind in kinds:
+        is_inside = (strata[is_known] == kind).astype(float)
+        means = (np.bincount(codes, is_inside) / sizes)[codes]
+        between = np.sum((means - curve @ np.linalg.lstsq(curve, is_inside, rcond=None)[0]) ** 2)
+        within = np.sum((is_inside - means) ** 2) + 1e-9
+        if fdtrc(*freedoms, between / freedoms[0] / (within / freedoms[1])) * len(kinds) < _BY_CHANCE:
+            return True
+    return False

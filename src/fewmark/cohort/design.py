@@ -71,7 +71,7 @@ class Design(Generic[Known]):
     def adjusted(self, columns: pd.DataFrame) -> Self:
         if not columns.shape[1]:
             return self
-        return replace(self, adjustment=Adjustment.of(columns, self.outcome.strata))
+        return replace(self, adjustment=Adjustment.of(columns, self.outcome.strata, self.subjects))
 
     def matched(self, sets: ArrayLike | None) -> Self:
         """Each set then stays on one side of every split, as a subject does."""
