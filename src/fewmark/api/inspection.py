@@ -14,7 +14,7 @@ from fewmark.cohort.plan import Plan
 from fewmark.cohort.scale import Scale
 from fewmark.cohort.study import Assay
 from fewmark.cohort.table import Table
-from fewmark.cohort.units import row_totals
+from fewmark.cohort.units import has_no_values, row_totals
 from fewmark.cohort.unsettled import settled_scale
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.univariate import varies
@@ -161,7 +161,7 @@ def _odd_values(table: Table) -> Iterator[str]:
     constant = table.features[~np.concatenate([varies(values) for values in table.blocks()])]
     if len(constant):
         yield f"{len(constant)} features never vary: {listed(sorted(constant), 3)}."
-    empty = table.samples[abs(table.zero_filled()).sum(axis=1) == 0]
+    empty = table.samples[has_no_values(table, zeros_too=True)]
     if len(empty):
         yield f"Samples with only zeros or gaps: {listed(sorted(empty))}."
 
@@ -169,7 +169,7 @@ def _odd_values(table: Table) -> Iterator[str]:
 def _common_total(table: Table) -> float | None:
     totals = row_totals(table)
     totals = totals[totals != 0]
-    if len(totals) < 3 or table.shape[1] < 2 or (table.stored < 0).any():
+    if len(totals) < 3 or table.shape[1] < 2 or table.has_negatives:
         return None
     middle = float(np.median(totals))
     return middle if np.allclose(totals, middle, rtol=0.005, atol=0) else None

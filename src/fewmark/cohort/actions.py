@@ -1,5 +1,7 @@
 """What a `Scale` does to a table, in words that hold no sample id."""
 
+from functools import partial
+
 import numpy as np
 
 from fewmark.cohort.scale import Scale
@@ -38,8 +40,8 @@ def actions_on(table: Table, scale: Scale) -> list[str]:
     if table.is_low is not None and table.is_low.any():
         actions.append(f"Values such as <LOD ({table.is_low.sum()}) are read as low.")
     for code in scale.codes:
-        actions.append(f"The value {code:g} ({np.count_nonzero(table.stored == code)}) is read as missing.")
-    if n_gaps := np.count_nonzero(np.isnan(table.with_gaps_for(scale.codes).stored)):
+        actions.append(f"The value {code:g} ({table.count(partial(np.equal, code))}) is read as missing.")
+    if n_gaps := table.with_gaps_for(scale.codes).count(np.isnan):
         share = 100 * n_gaps / (table.shape[0] * table.shape[1])
         actions.append(
             f"Missing values ({n_gaps}, {share:.2g}% of all) {_GAPS[scale.missing]}; --missing decides this."

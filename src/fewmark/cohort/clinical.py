@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fewmark.cohort import names
+from fewmark.cohort.excerpt import Excerpt
 from fewmark.cohort.levels import as_measurements
 from fewmark.cohort.one_sided import one_sided_features
 from fewmark.cohort.splits import Strata
@@ -99,6 +100,8 @@ def beside(table: AnyTable, clinical: Table) -> AnyTable:
 
         values = csr_array(hstack([table.values, csr_array(clinical.values)]))
     else:
-        values = np.hstack([table.values, clinical.values])
+        values = np.empty((len(table), table.shape[1] + clinical.shape[1]))
+        Excerpt.of(table.cells).by_row(out=values[:, : table.shape[1]])
+        values[:, table.shape[1] :] = clinical.values
     is_low = None if table.is_low is None else np.pad(table.is_low, ((0, 0), (0, clinical.shape[1])))
-    return replace(table, values=values, features=table.features.append(clinical.features), is_low=is_low)
+    return replace(table, cells=values, features=table.features.append(clinical.features), is_low=is_low)

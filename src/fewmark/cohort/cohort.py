@@ -53,7 +53,7 @@ class Cohort(Assay, Generic[Known]):
 
     @property
     def n_gaps(self) -> int:
-        return int(np.isnan(self.labelled.stored).sum())
+        return self.labelled.count(np.isnan)
 
 
 def build_cohorts(
@@ -130,9 +130,7 @@ def _ordered(table: Table, ids: pd.Index, are_scores: bool) -> Table:
     table = table.take_rows(table.samples.get_indexer(ids))
     if not are_scores:
         table = table.in_name_order()
-    # Row by row in memory, and by feature in a sparse row, so that sums round alike.
-    values = table.values.sorted_indices() if table.is_sparse else np.ascontiguousarray(table.values)
-    return replace(table, values=values)
+    return table.tidied()
 
 
 def _test_rows(

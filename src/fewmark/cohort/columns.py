@@ -55,11 +55,12 @@ def _are_adorned_numbers(cells: Iterable[str | None]) -> bool:
 def as_features(sheet: Sheet) -> Table:
     """The sheet's numbers. None may be infinite, or a word other than those such as <LOD."""
     require_distinct(sheet.columns, "Features named twice")
-    values = sheet.numbers()
     words = sheet.word_cells()
     if words is None or not words.any():
         words = None
+        values = sheet.cells()
     else:
+        values = sheet.numbers()
         for column in np.flatnonzero(words.any(axis=0)):
             rows = np.flatnonzero(words[:, column])
             values[rows, column] = _low_values(sheet.take_rows(rows).take_columns([column]))

@@ -101,8 +101,9 @@ def _nonzero(table: Table, row: int) -> tuple[NDArray[np.intp], NDArray[np.float
         order = order[cells[order] != 0]
         columns, cells = columns[order], cells[order]
     else:
-        columns = np.flatnonzero(table.values[row])
-        cells = table.values[row, columns]
+        (cells,) = table.take_rows(slice(row, row + 1)).values
+        columns = np.flatnonzero(cells)
+        cells = cells[columns]
     return columns, np.where(np.isnan(cells), np.inf, cells)
 
 

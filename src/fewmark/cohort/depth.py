@@ -50,7 +50,7 @@ def share_due_to_size(table: Table) -> float:
 
 def size_separates(table: Table, is_inside: Flags) -> bool:
     """Whether nearly all features together are higher, or lower, in these samples than in the others."""
-    if share_due_to_size(table) < 0.05 or (table.stored < 0).any():
+    if share_due_to_size(table) < 0.05 or table.has_negatives:
         return False
     logs = _centred_logs(table)
     if not logs.size:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from fewmark.cohort.adjustment import Adjustment
 from fewmark.cohort.splits import Strata, assign_folds, most_folds, subject_codes
 from fewmark.errors import FewmarkError
-from fewmark.metrics.estimate import Flags, Positions
+from fewmark.metrics.estimate import Flags, Floats, Positions
 
 
 class Stratified(Protocol):
@@ -95,6 +95,18 @@ class Design(Generic[Known]):
 
     def folds(self, n_folds: int, seed: int) -> Positions:
         return assign_folds(self.outcome.strata, self.groups, n_folds, seed, self.cells)
+
+    def thinning(self, most: int) -> Floats:
+        """For each row, its subject's chance in a draw that leaves about `most` rows of each stratum."""
+        codes = self.outcome.strata.codes
+        by_subject = np.zeros(self.subjects.max() + 1)
+        np.maximum.at(by_subject, self.subjects, np.minimum(most / np.bincount(codes)[codes], 1))
+        return by_subject[self.subjects]
+
+    def drawn(self, chances: Floats, seed: int) -> Flags:
+        """Whole subjects, each with the chance that its rows have."""
+        subjects = np.unique(self.subjects, return_inverse=True)[1]
+        return np.random.default_rng(seed).random(len(self))[subjects] < chances
 
     def shuffled(self, rows: Positions, random: np.random.Generator) -> Self:
         """These rows' outcomes exchanged between whole subjects, or within a subject whose outcome varies."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from fewmark._files import Place, checksum
 from fewmark.cohort import names
@@ -48,6 +49,7 @@ def read_study(paths: Paths, settings: InputSettings, scores: Collection[str] = 
     files = [
         read_feature_file(path, settings, samples, wanted=scores, only_wanted=bool(scores)) for path in tables
     ]
+    pa.default_memory_pool().release_unused()  # Arrow would keep the memory of the files' own cells
     study = _matched(files, samples, settings)
     require_options_used(settings, files, study.annotations.columns)
     if settings.test_features:

@@ -16,7 +16,7 @@ def fill_values(training: Floats, strata: Strata | None = None) -> Floats:
     With `strata`, a column whose gaps they show to lie below detection gets its floor instead.
     """
     fills = percentiles_of(training, [50])[0]
-    if strata is not None:
+    if strata is not None and np.isnan(training).any():
         is_low = _are_below_detection(training, strata.codes)
         fills[is_low] = floors_of(training[:, is_low])
     return fills

@@ -19,15 +19,14 @@ _LARGEST_LOG = 100
 
 def meaning_of_blanks(table: Table, is_abundance: bool, holds: Holds) -> Missing:
     """Where the table as a whole does not tell, the answer is "auto"."""
-    stored = table.stored
     if holds == "intensities":
-        are_logs = not (stored > _LARGEST_LOG).any() and not (stored == 0).any()
-        return "low" if are_logs or (stored < 0).any() else "absent"
-    n_blanks = np.count_nonzero(np.isnan(stored))
+        are_logs = not table.exceeds(_LARGEST_LOG) and all(piece.all() for piece in table.pieces())
+        return "low" if are_logs or table.has_negatives else "absent"
+    n_blanks = table.count(np.isnan)
     if not n_blanks:
         return "auto"
     n_cells = table.shape[0] * table.shape[1]
-    n_zeros = n_cells - np.count_nonzero(stored)
+    n_zeros = n_cells - table.count(lambda cells: cells != 0)
     if n_zeros > n_blanks / 10:  # a table that writes its zeros means something else by a blank
         return "auto"
     if is_abundance:
@@ -42,14 +41,16 @@ def settled(
     if part.is_low is not None and floors:
         part = _with_low_cells_at(part, np.array([floors[name] for name in part.features]))
     part = replace(part, is_low=None)
-    if missing == "unknown" or not np.isnan(part.stored).any():
+    if missing == "unknown" or not part.has_gaps:
         return part
     if missing == "low" and floors:
         return part.with_gaps_as(np.array([floors[name] for name in part.features]))
     if missing != "auto":
-        return replace(part, values=part.zero_filled())
+        return part.with_gaps_as(np.zeros(part.shape[1]))
     if is_abundance and (is_absent := _writes_no_zeros(whole)).any():
-        return replace(part, values=np.where(is_absent[:, None], part.zero_filled(), part.values))
+        values = part.own_copy()
+        values[is_absent[:, None] & np.isnan(values)] = 0
+        return replace(part, cells=values)
     return part
 
 
@@ -67,26 +68,25 @@ def measured_only(table: Table) -> Table:
     """With gaps for the cells that were too low to measure."""
     if table.is_low is None:
         return table
-    return replace(table, values=np.where(table.is_low, np.nan, table.values))
+    return replace(table, cells=np.where(table.is_low, np.nan, table.values))
 
 
 def _with_low_cells_at(table: Table, floors: Floats) -> Table:
     """The 0 that stands for <LOD is not low among values that may be negative."""
     assert table.is_low is not None
-    return replace(table, values=np.where(table.is_low & (floors < 0), floors, table.values))
+    return replace(table, cells=np.where(table.is_low & (floors < 0), floors, table.values))
 
 
 def _writes_no_zeros(table: Table) -> Flags:
     """Samples of an abundance table that have many blanks and no zero, so that a blank must mean absent."""
     if table.is_sparse:
         return np.zeros(len(table), dtype=bool)
-    return (np.isnan(table.values).mean(axis=1) >= 0.1) & ~(table.values == 0).any(axis=1)
+    return table.of_each_row(lambda rows: (np.isnan(rows).mean(axis=1) >= 0.1) & rows.all(axis=1))
 
 
 def codes_in(table: Table) -> tuple[float, ...]:
     """Codes such as -999 in training rows: those that lie far below every other value."""
-    stored = table.stored
-    very_low = stored[stored < _PLAIN_CODES[0] / 10]
+    very_low = np.concatenate([piece[piece < _PLAIN_CODES[0] / 10] for piece in table.pieces()])
     if not np.isin(very_low, _PLAIN_CODES).all():
         return ()
     return tuple(np.unique(very_low).tolist())

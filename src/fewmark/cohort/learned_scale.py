@@ -83,7 +83,7 @@ class LearnedScale:
                 landmarks=scale._abundant_landmarks(table.spaced_rows(_ROWS_PROFILED)),
                 low_total=float(f"{np.percentile(totals, 5):.2g}"),
             )
-        scale = replace(scale, is_signed=bool((table.stored < 0).any()))
+        scale = replace(scale, is_signed=table.has_negatives)
         if missing == "low" or table.is_low is not None:
             floors = np.concatenate([floors_of(block) for block in measured_only(table).blocks()])
             scale = replace(scale, floors=dict(zip(table.features, floors.tolist(), strict=True)))

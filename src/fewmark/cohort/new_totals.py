@@ -67,7 +67,7 @@ class TrainingTotals:
         if unit == "percentages":
             is_complete = table.shape[1] >= 0.9 * self.n_features
             return len(table) >= BATCH and is_complete and self._falls_short(table)
-        is_small = not (table.stored > _LARGEST_LOG).any()
+        is_small = not table.exceeds(_LARGEST_LOG)
         return bool(is_small and self.unit in BY_TOTAL and total < self.low_total / 10)
 
     def _falls_short(self, percentages: Table) -> bool:

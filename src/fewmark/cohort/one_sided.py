@@ -21,7 +21,7 @@ class OneSided(NamedTuple):
 
 def one_sided_features(table: Table, strata: Strata) -> list[OneSided]:
     """Blank in nearly all of a stratum, or in half of it more than elsewhere, and not by chance."""
-    if not np.isnan(table.stored).any():
+    if not table.has_gaps:
         return []
     gaps = np.hstack([np.isnan(block) for block in table.blocks()])
     found = {}

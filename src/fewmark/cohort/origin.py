@@ -24,8 +24,11 @@ class Origin(NamedTuple):
 def low_cells(table: Table) -> dict[str, dict[str, str]]:
     """By feature and sample, the cells such as <LOD, whose stand-ins depend on the training rows."""
     cells: dict[str, dict[str, str]] = {}
-    for row, column in np.argwhere(table.is_low) if table.is_low is not None else ():
-        text = low_cell(float(table.values[row, column]))
+    if table.is_low is None:
+        return cells
+    values = table.values
+    for row, column in np.argwhere(table.is_low):
+        text = low_cell(float(values[row, column]))
         cells.setdefault(table.features[column], {})[table.samples[row]] = text
     return cells
 

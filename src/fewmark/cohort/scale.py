@@ -132,7 +132,7 @@ class Scale(LearnedScale):
         return doubts
 
     def without_far_values(self, table: ScaledTable) -> ScaledTable:
-        return replace(table, values=np.where(self.far_cells(table), np.nan, table.dense()))
+        return replace(table, cells=np.where(self.far_cells(table), np.nan, table.dense()))
 
     def far_cells(self, table: Table) -> Flags:
         is_far = np.zeros(table.shape, dtype=bool)
@@ -161,8 +161,7 @@ class Scale(LearnedScale):
         else:
             table = as_table(data.loc[:, is_used])
         if self.roster is not None:  # so that a total rounds alike, however the table was laid out
-            table = table.in_name_order()
-            table = table if table.is_sparse else replace(table, values=np.ascontiguousarray(table.values))
+            table = table.in_name_order().tidied()
         return table.with_gaps_for(self.codes), others
 
     def _check_absent(self, table: Table, features: Collection[str], others: pd.Index) -> None:
@@ -220,7 +219,7 @@ class Scale(LearnedScale):
             )
 
     def _log_gaps(self, given: Table, scaled: ScaledTable) -> None:
-        if not self.profiles or not np.isnan(given.stored).any():
+        if not self.profiles or not given.has_gaps:
             return
         gaps = np.isnan(given.dense())
         if len(given) >= BATCH and len(empty := given.features[gaps.all(axis=0)]):
@@ -257,9 +256,9 @@ def _holds_counts(data: Table | pd.DataFrame, is_used: Flags) -> bool:
 
 
 def _without_codes(table: AnyTable, profiles: Mapping[str, Profile]) -> AnyTable:
-    if not profiles or not np.isin(table.stored, CODES).any():
+    if not profiles or not table.has(lambda cells: np.isin(cells, CODES)):
         return table
-    values = table.dense().copy()
+    values = table.dense() if table.is_sparse else table.own_copy()
     for name, column in zip(table.features, values.T, strict=True):
         column[profiles[name].is_code(column)] = np.nan
-    return replace(table, values=values)
+    return replace(table, cells=values)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from fewmark.cohort import depth
 from fewmark.cohort.bookkeeping import is_remainder
-from fewmark.cohort.table import Holds, Table
+from fewmark.cohort.table import Holds, Table, zero_filled
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.estimate import Flags, Floats
 from fewmark.settings.signature import Normalize
@@ -28,6 +28,7 @@ ACTIONS: dict[Unit, str] = {
     "other": "The values are used as they are: they are not treated as counts, percentages or fractions.",
 }
 
+_FIRST_LOOK = 64
 _LINEAGE = re.compile(r"[kd]__[^|;]*\|p__")  # as MetaPhlAn writes it, always in percent
 
 
@@ -38,18 +39,23 @@ def is_marker(table: Table) -> Flags:
 
 def row_totals(table: Table) -> Floats:
     """Each sample's total, without its gaps."""
-    return table.zero_filled().sum(axis=1)
+    return table.of_each_row(lambda rows: zero_filled(rows).sum(axis=1))
 
 
 def has_no_values(table: Table, *, zeros_too: bool) -> Flags:
     """Samples with only gaps or, where a sample cannot really be all zeros, with only gaps and zeros."""
-    if zeros_too:
-        if table.is_sparse:
-            return (abs(table.values) > 0).sum(axis=1) == 0
-        return ~((table.values > 0).any(axis=1) | (table.values < 0).any(axis=1))
+    if table.is_sparse and zeros_too:
+        return (abs(table.values) > 0).sum(axis=1) == 0
     if table.is_sparse:
         return (table.values != table.values).sum(axis=1) == table.shape[1]
-    return np.isnan(table.values).all(axis=1)
+
+    def are_empty(rows: Any) -> Flags:
+        return ~(np.abs(rows) > 0).any(axis=1) if zeros_too else np.isnan(rows).all(axis=1)
+
+    # A few columns clear most samples.
+    is_empty = table.spaced_columns(_FIRST_LOOK).of_each_row(are_empty)
+    is_empty[is_empty] = table.take_rows(is_empty).of_each_row(are_empty)
+    return is_empty
 
 
 def empty_samples(table: Table, holds: Holds) -> pd.Index:
@@ -67,10 +73,10 @@ def training_unit(table: Table, normalize: Normalize, holds: Holds) -> Unit:
     if normalize == "none" or holds in ("intensities", "measurements"):
         return "other"
     unit = detect_unit(table)
-    if unit != "other" or holds != "abundances" or (table.stored < 0).any():
+    if unit != "other" or holds != "abundances" or table.has_negatives:
         return unit
     # Coverage and presence come in the formats of abundances, but are no parts of a total.
-    is_bounded = not (table.stored > 1).any() and row_totals(table).max() > SLACK
+    is_bounded = not table.exceeds(1) and row_totals(table).max() > SLACK
     return "other" if is_bounded else by_total(table)
 
 
@@ -81,11 +87,13 @@ def detect_unit(table: Table, expected: Unit = "other") -> Unit:
     evidence to be read in that unit, and whole numbers none to be read as counts.
     """
     is_new = expected != "other"
+    if not is_new and (table.shape[1] < 2 or table.has_negatives):
+        return "other"
     totals = row_totals(table)
     totals = totals[totals > 0]
     if not len(totals):
         return "fractions" if is_new else "other"
-    if (table.stored < 0).any() or (table.shape[1] < 2 and not is_new):
+    if is_new and table.has_negatives:
         return "other"
     if near(totals, 1).any() and near(totals, 100).any():
         totals = np.where(totals > SLACK, totals, 100 * totals)  # two batches, merged
@@ -123,27 +131,33 @@ def as_fractions(table: Table, unit: Unit, columns: Flags, *, is_whole: bool = T
         return chosen
     fractions = _divided(chosen, np.where(is_percent, 100.0, 1.0))
     # Rounding makes 0.12 / 100 the very number that is written 0.0012. Fractions stay as they are.
-    were_percent = np.repeat(is_percent, np.diff(fractions.values.indptr)) if table.is_sparse else is_percent
-    fractions.stored[were_percent] = fractions.stored[were_percent].round(15)
+    if table.is_sparse:
+        stored = fractions.cells.data
+        were_percent = np.repeat(is_percent, np.diff(fractions.cells.indptr))
+    else:
+        stored = fractions.cells
+        were_percent = is_percent
+    stored[were_percent] = stored[were_percent].round(15)
     return fractions
 
 
 def refuse_negative(table: Table, consequence: str) -> None:
-    if (table.stored < 0).any():
+    if table.has_negatives:
         _, columns = (table.values < 0).nonzero()
         raise FewmarkError(f"Feature {table.features[columns[0]]!r} has negative values, so {consequence}")
 
 
 def are_whole_numbers(table: Table) -> bool:
-    return not (table.stored > np.floor(table.stored)).any()
+    return not table.has(lambda cells: cells > np.floor(cells))
 
 
 def _divided(table: Table, divisors: Floats) -> Table:
-    if not table.is_sparse:
-        return replace(table, values=np.divide(table.values, divisors[:, None], order="C"))
-    values = table.values.copy()
-    values.data /= np.repeat(divisors, np.diff(values.indptr))
-    return replace(table, values=values)
+    values = table.own_copy()
+    if table.is_sparse:
+        values.data /= np.repeat(divisors, np.diff(values.indptr))
+    else:
+        values /= divisors[:, None]
+    return replace(table, cells=values)
 
 
 def _divisible_totals(table: Table) -> Floats:
@@ -181,7 +195,7 @@ def _has_lineages(table: Table) -> bool:
 def _are_percentages(table: Table, totals: Floats, expected: Unit) -> bool:
     if expected == "percentages":
         return True
-    if not (table.stored > 1).any():  # presence, coverage or methylation may add up to 100 by chance
+    if not table.exceeds(1):  # presence, coverage or methylation may add up to 100 by chance
         return bool(near(totals, 100, 0.99).all())
     return _add_up_to(table, totals, 100) or (_has_lineages(table) and _is_profile(table))
 
@@ -204,16 +218,16 @@ def _is_profile(table: Table) -> bool:
 
 
 def _share_of_zeros(table: Table) -> float:
-    return float(1 - np.count_nonzero(table.stored) / np.prod(table.shape))
+    return float(1 - table.count(lambda cells: cells != 0) / np.prod(table.shape))
 
 
 def _share_of_blanks(table: Table) -> float:
-    return float(np.count_nonzero(np.isnan(table.stored)) / np.prod(table.shape))
+    return float(table.count(np.isnan) / np.prod(table.shape))
 
 
 def _are_read_counts(table: Table, totals: Floats) -> bool:
     """Counted or estimated reads: not genotypes, scores, concentrations or intensities."""
-    if table.shape[1] < 10 or np.median(totals) < 200 or np.nanmax(table.stored) < 50:
+    if table.shape[1] < 10 or np.median(totals) < 200 or not table.has(lambda cells: cells >= 50):
         return False
     if depth.are_intensities(table, totals):
         return False

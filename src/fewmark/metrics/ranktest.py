@@ -48,18 +48,22 @@ def benjamini_hochberg(p_values: NDArray[Any]) -> Floats:
     return adjusted
 
 
-def mid_ranks(features: Floats) -> Floats:
+def mid_ranks(features: Floats, dtype: type = np.float64) -> NDArray[Any]:
     """Of each row of `features`, as shares between 0 and 1. Equal values get their mean rank.
 
     >>> mid_ranks(np.array([[7.0, 0, 0, 3]]))
     array([[0.875, 0.25 , 0.25 , 0.625]])
     """
     n_values = features.shape[1]
-    order = np.argsort(features, axis=1)
-    starts, lengths = _tie_runs(np.take_along_axis(features, order, axis=1))
-    middles = (starts % n_values + lengths / 2) / n_values
-    ranks = np.empty(features.shape)
-    np.put_along_axis(ranks, order, np.repeat(middles, lengths).reshape(features.shape), axis=1)
+    ranks: NDArray[Any] = np.empty(features.shape, dtype)
+    height = max(CELLS_PER_BLOCK // max(n_values, 1), 1)
+    for start in range(0, len(features), height):
+        block = features[start : start + height]
+        order = np.argsort(block, axis=1)
+        order += n_values * np.arange(len(block))[:, None]
+        starts, lengths = _tie_runs(block.take(order))
+        middles = (starts % n_values + lengths / 2) / n_values
+        ranks[start : start + height].ravel()[order.ravel()] = np.repeat(middles, lengths)
     return ranks
 
 
@@ -80,13 +84,22 @@ def _tie_runs(ordered: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
 
 def _rank_sums(features: Floats, is_case: NDArray[np.bool_]) -> Floats:
     """(4, features): values present, cases among them, the cases' rank sum, and Σ(t³ − t) over ties."""
-    order = np.argsort(features, axis=1)
-    ordered = np.take_along_axis(features, order, axis=1)
-    present = ~np.isnan(ordered)
-    counted = is_case[order] & present
-    starts, lengths = _tie_runs(ordered)
-    feature, position = np.divmod(starts, features.shape[1])
-    cases_in_run = np.add.reduceat(counted.ravel(), starts, dtype=np.float64)
-    rank_sum = np.bincount(feature, cases_in_run * (position + (lengths + 1) / 2), len(features))
-    ties = np.bincount(feature, lengths * (lengths * lengths - 1.0), len(features))
-    return np.array([present.sum(axis=1), counted.sum(axis=1), rank_sum, ties], dtype=np.float64)
+    # Sorting values is several times as fast as sorting positions, so each case is looked up afterwards.
+    ordered = np.sort(features, axis=1)
+    cases = np.sort(features[:, is_case], axis=1)
+    places = np.empty(cases.shape)
+    for row, sought, found in zip(ordered, cases, places, strict=True):
+        found[:] = row.searchsorted(sought, "left") + row.searchsorted(sought, "right")
+    is_counted = ~np.isnan(cases)
+    rank_sum = np.sum((places + 1) / 2, axis=1, where=is_counted)
+    n_present = np.count_nonzero(~np.isnan(ordered), axis=1)
+    return np.array([n_present, is_counted.sum(axis=1), rank_sum, _tie_sums(ordered)], dtype=np.float64)
+
+
+def _tie_sums(ordered: Floats) -> NDArray[Any]:
+    repeats = np.zeros((len(ordered), ordered.shape[1] + 1), dtype=bool)
+    np.equal(ordered[:, 1:], ordered[:, :-1], out=repeats[:, 1:-1])
+    flat = repeats.ravel()
+    firsts, lasts = np.flatnonzero(flat[1:] != flat[:-1]).reshape(-1, 2).T
+    lengths = lasts - firsts + 1.0
+    return np.bincount(firsts // repeats.shape[1], lengths**3 - lengths, len(ordered))

@@ -24,6 +24,9 @@ FIT, METRIC = 0, 1  # the first outputs of every fitness
 class Loss(Protocol):
     """A NamedTuple of arrays, with one kernel."""
 
+    def of_some(self, rows: Positions, factors: Floats) -> "Loss":
+        """On these rows, with their weights multiplied by `factors`."""
+
     def gradient(self, scores: Any, residuals: Any, curvatures: Any, /) -> float:
         """Fill in each row's residual and curvature after a Newton step on the intercept, and return that."""
 

@@ -13,6 +13,9 @@ class SquaredLoss(NamedTuple):
     targets: Array
     weights: Array
 
+    def of_some(self, rows: Array, factors: Array) -> "SquaredLoss":
+        return SquaredLoss(self.targets[rows], (self.weights[rows] * factors).astype(np.float32))
+
     @summing_kernel
     def gradient(self, scores: Array, residuals: Array, curvatures: Array) -> Any:
         for i in range(len(scores)):

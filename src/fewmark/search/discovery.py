@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from fewmark._threads import limit_blas
 from fewmark.cohort.design import Design
 from fewmark.cohort.feature_annotations import annotations_of
 from fewmark.cohort.scale import Scale, ScaledTable
-from fewmark.cohort.table import Table
+from fewmark.cohort.table import Table, zero_filled
 from fewmark.cohort.units import detect_unit
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.estimate import Flags, Floats
@@ -130,6 +131,15 @@ class Searcher:
             )
             return Inquiry(candidates, design, objective, scale, settings, seed, workers)
 
+        def final_search() -> tuple[Found, Signature, pd.DataFrame]:
+            """A function, so that its large arrays are gone before the inner searches make theirs."""
+            inquiry = inquiry_of(table, design, seed)
+            found = self.strategy.find(inquiry, niches, with_rivals=is_final or bool(self.jury))
+            signature = found.ranked[0]
+            if is_final:
+                signature = with_evidence(signature, inquiry, found.chosen)
+            return found, signature, inquiry.candidates.statistics
+
         def score_all(is_training: Flags, fold: int) -> Floats | None:
             training = table.take_rows(is_training), design.take(is_training)
             try:
@@ -143,17 +153,13 @@ class Searcher:
             return (self._seated(family, *training) or family[0]).score(table)
 
         with Workers(n_jobs) as workers, limit_blas():
-            inquiry = inquiry_of(table, design, seed)
-            found = self.strategy.find(inquiry, niches, with_rivals=is_final or bool(self.jury))
+            found, signature, statistics = final_search()
             unseen = None
             try:
                 if not found.is_interrupted and not only_ranks:
                     unseen = unseen_scores(design, _n_inner_folds(settings), seed, score_all)
             except KeyboardInterrupt:
                 found = replace(found, is_interrupted=True)
-            signature = found.ranked[0]
-            if is_final:
-                signature = with_evidence(signature, inquiry, found.chosen)
         rule: DecisionRule
         calibration: Callable[[Floats], Floats]
         jury = None
@@ -182,7 +188,7 @@ class Searcher:
             rule=rule,
             calibration=calibration,
             by_size=found.by_size,
-            preselection=inquiry.candidates.statistics,
+            preselection=statistics,
             n_evaluated=found.n_evaluated,
             mean_size_evaluated=found.n_terms_evaluated / found.n_evaluated,
             is_interrupted=found.is_interrupted,
@@ -247,10 +253,14 @@ def _in_order_of_content(table: ScaledTable, design: Design[Outcome]) -> tuple[S
 def _content_keys(table: Table) -> list[Floats]:
     """A weighted sum of each row's gaps, and one of its values."""
     weights = np.random.default_rng(0).uniform(1, 2, table.shape[1])
-    parts = [table.zero_filled()]
-    if np.isnan(table.stored).any():
-        parts.insert(0, table.values != parts[0])
-    if table.is_sparse:
-        return [part @ weights for part in parts]
-    # Row by row, as a dense matrix product may round a row differently by its position.
-    return [np.array([np.sum(row * weights) for row in part]) for part in parts]
+
+    def weighted(rows: Any) -> Floats:
+        if table.is_sparse:
+            return rows @ weights
+        # Row by row, as a dense matrix product may round a row differently by its position.
+        return np.array([np.sum(row * weights) for row in rows])
+
+    keys = [table.of_each_row(lambda rows: weighted(zero_filled(rows)))]
+    if table.has_gaps:
+        keys.insert(0, table.of_each_row(lambda rows: weighted(rows != zero_filled(rows))))
+    return keys

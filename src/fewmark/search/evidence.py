@@ -72,8 +72,9 @@ def _directions(signature: Signature) -> Floats:
 
 def _rank_correlations(values: Floats, places: np.ndarray) -> Floats:
     """Spearman's, of the features at `places` with every feature."""
-    ranks = mid_ranks(values) - 0.5
-    ranks /= np.linalg.norm(ranks, axis=1, keepdims=True)
+    ranks = mid_ranks(values)
+    ranks -= 0.5
+    ranks /= np.sqrt(np.einsum("ij,ij->i", ranks, ranks))[:, None]
     return ranks[places] @ ranks.T
 
 

@@ -1,6 +1,7 @@
 """The short exact formula that may replace what the default search found."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from math import log
@@ -8,15 +9,17 @@ from operator import add
 
 import numpy as np
 
+from fewmark.errors import FewmarkError
 from fewmark.metrics.estimate import Positions
 from fewmark.search.beam import Beam
 from fewmark.search.inquiry import Found, Inquiry
 from fewmark.search.problem import Problem
 from fewmark.search.strategy import moves_in
-from fewmark.signature.population import Niche, unpack
+from fewmark.signature.population import Niche, Population, unpack
 
 _SHORTLIST = 12  # of the teacher's features
 _SHORT = 8  # a longer formula is no easier than a card
+_ROWS_PER_STRATUM = 1000  # a formula that wins by far shows in so many; it is then judged on all
 _ERROR_LEFT = 0.5  # what "by far" means
 
 
@@ -30,19 +33,19 @@ def with_exact_formula(found: Found, inquiry: Inquiry, niches: Sequence[Niche], 
     shortlist = leaders[: max(_SHORTLIST, inquiry.limits.min_size)]
     if not niches or inquiry.limits.min_size > _SHORT:
         return found
-    problem = Problem(replace(inquiry, candidates=inquiry.candidates.take(shortlist)), niches)
-    beam = Beam(width=3, max_models=200)
-    bests = []
-    for niche in range(len(niches)):
-        bests += beam.search_niche(
-            problem, niche, moves_in(problem, niche), min(_SHORT, problem.space.max_size)
-        )
-    models = reduce(add, bests)
-    models = models[problem.fingerprints(models) != 0]
+    inquiry = replace(inquiry, candidates=inquiry.candidates.take(shortlist), known_shapes=None)
+    problem = searched = Problem(inquiry, niches)
+    chances = inquiry.design.thinning(_ROWS_PER_STRATUM)
+    if chances.min() < 1:
+        with suppress(FewmarkError):  # nothing varies in so few rows
+            searched = Problem(inquiry.take_rows(inquiry.design.drawn(chances, inquiry.seed)), niches)
+    models = _best_of_each_size(searched)
+    if searched is not problem:
+        problem.assess(models, np.arange(len(models)))
     found = replace(
         found,
-        n_evaluated=found.n_evaluated + problem.n_evaluated,
-        n_terms_evaluated=found.n_terms_evaluated + problem.n_terms_evaluated,
+        n_evaluated=found.n_evaluated + searched.n_evaluated,
+        n_terms_evaluated=found.n_terms_evaluated + searched.n_terms_evaluated,
     )
     fit = incumbent.fit or 0.0
     per_feature = inquiry.settings.k_penalty
@@ -60,6 +63,16 @@ def with_exact_formula(found: Found, inquiry: Inquiry, niches: Sequence[Niche], 
     (exact,) = problem.signatures(models[[lengths.argmin()]])
     by_size = dict(sorted((found.by_size | {len(exact): exact}).items()))
     return replace(found, ranked=[exact, *found.ranked], by_size=by_size, is_aimed=False)
+
+
+def _best_of_each_size(problem: Problem) -> Population:
+    beam = Beam(width=3, max_models=200)
+    most = min(_SHORT, problem.space.max_size)
+    bests = []
+    for niche in range(len(problem.niches)):
+        bests += beam.search_niche(problem, niche, moves_in(problem, niche), most)
+    models = reduce(add, bests)
+    return models[problem.fingerprints(models) != 0]
 
 
 def _nats_per_term(problem: Problem, niche: int) -> float:

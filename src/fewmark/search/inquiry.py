@@ -6,6 +6,7 @@ from functools import cached_property
 
 from fewmark.cohort.design import Design
 from fewmark.cohort.scale import Scale
+from fewmark.metrics.estimate import Flags
 from fewmark.outcomes.protocols import Objective, Outcome
 from fewmark.search.limits import Limits, limits_of
 from fewmark.search.preselection import Candidates
@@ -28,6 +29,16 @@ class Inquiry:
     workers: Workers
     is_aimed: bool | None = None  # an inner search aims if the final one did; that one decides for itself
     known_shapes: Shapes | None = None
+
+    def take_rows(self, rows: Flags) -> "Inquiry":
+        design = self.design.take(rows)
+        candidates = replace(
+            self.candidates,
+            values=self.candidates.values.compress(rows, axis=1),
+            given=self.candidates.given[rows],
+        )
+        objective = design.outcome.objective(design.groups, self.settings)
+        return replace(self, candidates=candidates, design=design, objective=objective, known_shapes=None)
 
     @cached_property
     def limits(self) -> Limits:

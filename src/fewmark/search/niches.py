@@ -14,7 +14,7 @@ def choose_niches(table: Table, settings: SignatureSettings, strategy: Strategy)
     """Those asked for, or those that suit the data; the simplest to read come first."""
     for asked in {"log", "ratio"} & {*(settings.languages or ()), *(settings.data_types or ())}:
         refuse_negative(table, f"{asked} cannot be used; leave it out, or let fewmark choose")
-    signed = bool((table.stored < 0).any())
+    signed = table.has_negatives
     languages = settings.languages or [name for name in get_args(Language) if name != "ratio" or not signed]
     data_types = settings.data_types or strategy.default_data_types(
         abundances=bool(settings.abundances), signed=signed

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from fewmark.cohort.fill import fill_values, filled, without_gaps
 from fewmark.cohort.profile import Profile
 from fewmark.cohort.scale import Scale
 from fewmark.cohort.splits import Strata
-from fewmark.cohort.table import Table
+from fewmark.cohort.table import Table, column_slices
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.metrics.ranktest import benjamini_hochberg
@@ -77,8 +77,8 @@ def preselect(
     has_own_min_mean = settings.min_mean is not None
     gap_strata = scale.gap_strata(strata)
     settings = _with_filters(settings, strata, table.shape[1])
-    by_column = table.values.tocsc() if table.is_sparse else table.values
-    width = max(_CELLS_PER_BLOCK // len(table), 1)
+    read_columns = table.column_reader()
+    blocks = column_slices(table.shape, _CELLS_PER_BLOCK)
     is_required = annotations["require"].to_numpy()
     is_clinical = table.features.isin(list(scale.clinical))
     is_allowed = ~annotations["forbid"].to_numpy() & (annotations["prior_weight"].to_numpy() > 0)
@@ -89,9 +89,8 @@ def preselect(
     is_scarce = np.zeros(table.shape[1], dtype=bool)
 
     def screen(part: slice) -> None:
-        for start in range(part.start, part.stop, width):
-            block = slice(start, min(start + width, part.stop))
-            values = without_gaps(_dense(by_column[:, block]), gap_strata)
+        for block in blocks[part]:
+            values = without_gaps(read_columns(block), gap_strata)
             keep = is_allowed[block]
             if settings.abundances:
                 is_prevalent, is_plentiful = _filters(values, strata, settings)
@@ -102,11 +101,11 @@ def preselect(
                     keep &= is_plentiful
             keep = (keep | is_required[block]) & (values.min(axis=0) < values.max(axis=0))
             if keep.any():
-                columns = start + np.flatnonzero(keep)
+                columns = block.start + np.flatnonzero(keep)
                 effect, strength[columns], p_value[columns] = screening(values[:, keep])
                 direction[columns] = np.where(effect < 0, -1, 1)
 
-    workers.spread(screen, table.shape[1], width)
+    workers.spread(screen, len(blocks), 1)
     n_tested = int(np.count_nonzero(~np.isnan(p_value)))
     is_dropped = is_scarce & ~_stand_out(p_value, is_scarce)
     direction[is_dropped] = strength[is_dropped] = p_value[is_dropped] = np.nan
@@ -118,7 +117,7 @@ def preselect(
     kept = _with_room_for_priors(ranked, annotations, max(most, settings.max_features, is_required.sum()))
     kept = np.append(kept, np.setdiff1d(np.flatnonzero(is_clinical & ~np.isnan(strength)), kept))
     significance = strength if settings.preselection == "bayesian_fisher" else p_value
-    given = _dense(by_column[:, kept])
+    given = read_columns(kept)
     fills = fill_values(given, gap_strata)
     return Candidates(
         names=list(table.features[kept]),
@@ -146,10 +145,6 @@ def _with_filters(settings: SignatureSettings, strata: Strata, n_features: int) 
     if settings.min_mean is None:
         settings = replace(settings, min_mean=default_min_mean(n_features))
     return settings
-
-
-def _dense(block: Any) -> Floats:
-    return block if isinstance(block, np.ndarray) else block.toarray()
 
 
 def _stand_out(p_value: Floats, is_scarce: Flags) -> Flags:

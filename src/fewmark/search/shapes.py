@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewmark.cohort.design import Design
+from fewmark.cohort.table import column_slices
 from fewmark.errors import FewmarkError
 from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.metrics.ranktest import mid_ranks
@@ -39,18 +40,21 @@ class Shapes:
         cls, values: Floats, design: Design[Outcome], settings: SignatureSettings, *, ranks_only: bool = False
     ) -> Self:
         """`values` is (features, rows)."""
-        ranks = mid_ranks(values).astype(np.float32)
+        ranks = mid_ranks(values, np.float32)
         if ranks_only:
             return cls._standardised(ranks[:, None], design, settings)
         curves = np.empty((len(values), N_SHAPES, len(design)), dtype=np.float32)
         curves[:, 0] = ranks
-        curves[:, 1] = np.square(np.square(ranks))
-        curves[:, 2] = -np.square(np.square(1 - ranks))
+        for part in column_slices(ranks.T.shape):
+            curves[part, 1] = np.square(np.square(ranks[part]))
+            curves[part, 2] = -np.square(np.square(1 - ranks[part]))
         return cls._standardised(curves, design, settings)
 
     def take_rows(self, rows: Flags) -> Self:
         curves = self.values if self.unadjusted is None else self.unadjusted
-        return self._standardised(np.compress(rows, curves, axis=2), self.design.take(rows), self.settings)
+        return self._standardised(
+            curves.take(np.flatnonzero(rows), axis=2), self.design.take(rows), self.settings
+        )
 
     @property
     def views(self) -> list[Self]:
@@ -114,7 +118,10 @@ class Shapes:
         """In place."""
         shapes = cls(curves, design, settings, curves.copy() if design.is_adjusted else None)
         columns = shapes.nuisance.removed(shapes.columns)
-        variances = np.square(columns) @ shapes.weights.astype(np.float32)
+        weights = shapes.weights.astype(np.float32)
+        variances = np.concatenate(
+            [np.square(columns[part]) @ weights for part in column_slices(columns.T.shape)]
+        )
         # What is left of a constant is rounding.
         factors = np.where(variances > 1e-7, 1 / np.sqrt(variances + 1e-30), 0).reshape(len(curves), -1, 1)
         curves *= factors

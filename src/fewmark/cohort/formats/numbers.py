@@ -19,7 +19,7 @@ _THREADS = 2
 
 
 class ParsedCells(NamedTuple):
-    values: NDArray[np.float64]
+    values: NDArray[np.floating]
     words: NDArray[np.bool_]
     has_decimal_commas: bool
 
@@ -53,7 +53,7 @@ def _shows_decimal_commas(column: pa.ChunkedArray, commas_are_likely: bool) -> b
     return commas_are_likely or not pc.all(pc.match_substring_regex(cells, _MAY_BE_THOUSANDS)).as_py()
 
 
-def _points_may_group_thousands(columns: Sequence[pa.ChunkedArray], values: NDArray[np.float64]) -> bool:
+def _points_may_group_thousands(columns: Sequence[pa.ChunkedArray], values: NDArray[np.floating]) -> bool:
     """Counts as European spreadsheets show them: every point is as in 1.280, beside cells such as 539."""
     n_mixed = 0
     for position, column in enumerate(columns):
@@ -70,11 +70,14 @@ def _points_may_group_thousands(columns: Sequence[pa.ChunkedArray], values: NDAr
 
 
 def _parse(columns: Sequence[pa.ChunkedArray], n_rows: int, *, commas: bool) -> ParsedCells:
-    values, words = np.empty((len(columns), n_rows)), np.zeros((len(columns), n_rows), dtype=bool)
+    # Single precision is kept where a file has nothing finer, as it halves a biobank's table.
+    is_single = all(column.type == pa.float32() for column in columns)
+    values = np.empty((len(columns), n_rows), dtype=np.float32 if is_single else np.float64)
+    words = np.zeros(values.shape, dtype=bool)
     of_text = []
     for position, column in enumerate(columns):
         if is_numeric(column):
-            values[position] = column.cast(pa.float64(), safe=False).to_numpy()
+            values[position] = column.cast(pa.from_numpy_dtype(values.dtype), safe=False).to_numpy()
         else:
             of_text.append(position)
     step = max(1, _CELLS_PER_BATCH // max(n_rows, 1))

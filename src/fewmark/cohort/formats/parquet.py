@@ -13,7 +13,7 @@ from fewmark.cohort.names import tidy
 def read(path: Path) -> Grid:
     from pyarrow.parquet import ParquetFile
 
-    with ParquetFile(path) as file:
+    with ParquetFile(path, pre_buffer=False) as file:
         about = file.metadata
         n_bytes = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
         check_size(cells=about.num_rows * about.num_columns, n_bytes=n_bytes)

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fewmark.cohort.excerpt import Excerpt
 from fewmark.cohort.names import tidy
 from fewmark.cohort.table import Holds
 
 Axis = Literal["rows", "columns"]
 Positions = NDArray[np.intp]
 OTHER_AXIS: dict[Axis | None, Axis] = {"rows": "columns", "columns": "rows"}
-
-_BLOCK = 64
 
 
 def as_names(names: Any) -> pd.Index:
@@ -31,7 +30,7 @@ class Sheet:
     columns: pd.Index
     row_at: Positions
     column_at: Positions
-    values: Any  # the whole file's: float64, dense or sparse; NaN for a gap or a word
+    values: Any  # the whole file's: dense or sparse floats; NaN for a gap or a word
     words: NDArray[np.bool_] | None = None  # the whole file's cells that are neither a number nor a gap
     written: Callable[[Positions, Positions], NDArray[np.object_]] | None = None  # cells as text
     id_header: str = ""
@@ -87,14 +86,13 @@ class Sheet:
         """A copy of the values in view: an ndarray or a `csr_array`."""
         if not isinstance(self.values, np.ndarray):
             return self.values.tocsr()[self.row_at][:, self.column_at].sorted_indices()
-        if self.values.flags.c_contiguous:
-            return self.values[np.ix_(self.row_at, self.column_at)]
-        # Always row-major, so that sums round alike whichever way round the file was. Blocks fit the cache.
-        numbers = np.empty((len(self.row_at), len(self.column_at)))
-        for start in range(0, len(self.column_at), _BLOCK):
-            block = self.values.T[self.column_at[start : start + _BLOCK]]
-            numbers[:, start : start + _BLOCK] = block.T[self.row_at]
-        return numbers
+        return Excerpt(self.values, self.row_at, self.column_at).by_row()
+
+    def cells(self) -> Any:
+        """The same for a `Table`, which need not copy a large array."""
+        if not isinstance(self.values, np.ndarray):
+            return self.numbers()
+        return Excerpt(self.values, self.row_at, self.column_at).copied_if_small()
 
     def dense(self) -> NDArray[np.float64]:
         numbers = self.numbers()

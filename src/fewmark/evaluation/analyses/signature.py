@@ -32,7 +32,8 @@ if TYPE_CHECKING:  # the search, and with it Numba, is imported only in a run th
 MOST_MEMBERS = 20
 MOST_WITH_VALUES = 40
 MOST_LISTED = 200
-N_PERMUTATIONS = 100
+MOST_PERMUTATIONS, FEWEST_PERMUTATIONS = 100, 5
+_ROWS_SHUFFLED = 250_000  # in all; each shuffle of a large cohort is precise already
 
 
 def discovery_of(trained: TrainedTable[Outcome]) -> "Discovery":
@@ -46,8 +47,9 @@ def family_importance(trained: TrainedTable[Binary]) -> pd.Series:
     split = trained.plan.final_split
     table = trained.work.part(split.train, None)
     seed = search_seed(trained.plan.seed)
+    n_permutations = min(max(_ROWS_SHUFFLED // len(table), FEWEST_PERMUTATIONS), MOST_PERMUTATIONS)
     return discovery_of(trained).family.permutation_importance(
-        table, split.training.outcome, N_PERMUTATIONS, seed
+        table, split.training.outcome, n_permutations, seed
     )
 
 

@@ -43,7 +43,7 @@ def disguise_warnings(table: Table, is_case: Flags) -> list[str]:
 
 
 def _blank_in_one_class(table: Table, is_case: Flags) -> list[str]:
-    if min(is_case.sum(), (~is_case).sum()) < 8 or not np.isnan(table.stored).any():
+    if min(is_case.sum(), (~is_case).sum()) < 8 or not table.has_gaps:
         return []
     differences = [
         np.isnan(values[is_case]).mean(axis=0) - np.isnan(values[~is_case]).mean(axis=0)
@@ -55,7 +55,7 @@ def _blank_in_one_class(table: Table, is_case: Flags) -> list[str]:
 def _differ_in_size(table: Table, is_case: Flags) -> bool:
     """A small panel may well rise as a whole in disease; a hundred features hardly do."""
     # Fractions have been divided already.
-    return table.shape[1] >= 100 and depth.size_separates(table, is_case) and bool((table.stored > 1).any())
+    return table.shape[1] >= 100 and depth.size_separates(table, is_case) and table.exceeds(1)
 
 
 def _separation(table: Table, is_case: Flags) -> tuple[Floats, Floats]:

@@ -15,6 +15,9 @@ class LogisticLoss(NamedTuple):
     labels: Array
     weights: Array
 
+    def of_some(self, rows: Array, factors: Array) -> "LogisticLoss":
+        return LogisticLoss(self.labels[rows], (self.weights[rows] * factors).astype(np.float32))
+
     @summing_kernel
     def gradient(self, logits: Array, residuals: Array, curvatures: Array) -> Any:
         residual = curvature = np.float32(0)

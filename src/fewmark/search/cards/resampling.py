@@ -9,7 +9,7 @@ import numpy as np
 from fewmark.cohort.splits import draw_replicates
 from fewmark.errors import FewmarkError
 from fewmark.metrics.estimate import Flags, Floats
-from fewmark.search.boosting import draw_seeds
+from fewmark.search.boosting import ROWS_PER_STRATUM, draw_seeds
 from fewmark.search.inquiry import Inquiry
 from fewmark.search.shapes import Shapes
 from fewmark.search.workers import Workers
@@ -41,11 +41,13 @@ def on_resamples(
         design.outcome.strata, design.groups, N_RESAMPLES, _RESAMPLED_SHARE, inquiry.seed
     )
     seeds = draw_seeds(rng, N_RESAMPLES * _RUNS_PER_RESAMPLE).reshape(N_RESAMPLES, -1)
+    # In a large cohort, a resample holds no more rows of a stratum than a run of boosting would use.
+    chances = design.thinning(round(ROWS_PER_STRATUM / _RESAMPLED_SHARE))
     found: dict[int, Result | None] = {}
 
     def resample(part: slice) -> None:
         for number in range(part.start, part.stop):
-            rows = draws[:, number] > 0
+            rows = (draws[:, number] > 0) & design.drawn(chances, int(seeds[number, -1]))
             shapes = inquiry.shapes.take_rows(rows)
             is_open = (appeal > 0) & shapes.ranks.any(axis=1)
             if is_open.sum() < limits.min_size or not is_open[: limits.n_required].all():
