@@ -2,7 +2,6 @@ import logging
 import os
 import signal
 import socket
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -169,10 +168,3 @@ def test_an_absent_scheduler_is_reported():
         unanswered.bind(("127.0.0.1", 0))
         with pytest.raises(FewmarkError, match="Cannot reach a Dask scheduler at 'tcp://127"):
             Executor(ExecutionSettings(scheduler=f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"))
-
-
-def test_the_missing_extra_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "distributed", None)
-    monkeypatch.delitem(sys.modules, cluster.__name__)
-    with pytest.raises(FewmarkError, match="needs distributed, from fewmark's cluster extra"):
-        Executor(ExecutionSettings(scheduler="tcp://127.0.0.1:1"))

@@ -7,16 +7,14 @@ import pandas as pd
 
 from fewmark.cohort.formats.grid import text_or_gap
 from fewmark.cohort.formats.sheet import as_names
-from fewmark.errors import FewmarkError
+from fewmark.errors import missing_extra
 
 
 def library(module: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
-        raise FewmarkError(
-            f"Reading it needs {module}, from fewmark's formats extra: pip install '.[formats]'"
-        ) from None
+        raise missing_extra("formats", "Reading it", module.partition(".")[0]) from None
 
 
 def as_annotations(frame: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from fewmark.errors import FewmarkError
+from fewmark.errors import missing_extra
 from fewmark.evaluation.execution.store import Store, task_keys
 from fewmark.evaluation.execution.threads import Threads
 from fewmark.settings.execution import ExecutionSettings
@@ -98,7 +98,5 @@ def _workers(settings: ExecutionSettings, client: Any) -> "Threads | Cluster":
     try:
         from fewmark.evaluation.execution.cluster import Cluster
     except ModuleNotFoundError as error:
-        raise FewmarkError(
-            f"A scheduler needs {error.name}, from fewmark's cluster extra: pip install '.[cluster]'"
-        ) from None
+        raise missing_extra("cluster", "A scheduler", str(error.name)) from None
     return Cluster(settings.scheduler, client)

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewmark.cohort.splits import Strata, assign_folds, most_folds
-from fewmark.errors import FewmarkError, listed
+from fewmark.errors import FewmarkError, listed, missing_extra
 from fewmark.models.foundation.networks import NETWORKS, Episode, tuning_options
 from fewmark.models.foundation.runtime import resolve_device, torch_session
 from fewmark.models.foundation.weights import Checkpoint, find_weights, switch_off_telemetry
@@ -146,6 +146,4 @@ def _weights_file(name: str, settings: FoundationSettings) -> Path:
 def _require_packages(name: str) -> None:
     switch_off_telemetry()
     if missing := [package for package in PACKAGES if find_spec(package) is None]:
-        raise FewmarkError(
-            f"{name} needs {', '.join(missing)}, from fewmark's foundation extra: pip install '.[foundation]'"
-        )
+        raise missing_extra("foundation", name, ", ".join(missing))
