@@ -4,6 +4,8 @@ import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib import import_module
+from threading import current_thread
 
 import dask
 import numpy as np
@@ -111,7 +113,33 @@ def test_a_tasks_error_comes_through(client):
 
 def test_a_worker_with_other_code_is_refused(client, monkeypatch):
     monkeypatch.setattr(cluster, "source_fingerprint", lambda: "another version")
-    with pytest.raises(FewmarkError, match="has a different fewmark"):
+    with pytest.raises(FewmarkError, match=r"worker .* has a different fewmark"):
+        run(client, pow, 2, [1])
+
+
+def test_a_scheduler_with_other_code_is_refused(client, monkeypatch):
+    # The scheduler runs in another thread of this process, so it gives another answer.
+    monkeypatch.setattr(cluster, "source_fingerprint", lambda: current_thread().name)
+    with pytest.raises(FewmarkError, match="scheduler has a different fewmark"):
+        run(client, pow, 2, [1])
+
+
+class OnlyHere:
+    """Stands for anything from a package that the other machines lack."""
+
+    def __reduce__(self):
+        return import_module, ("only_here",)
+
+
+def test_a_worker_that_lacks_a_package_is_reported_and_the_cluster_stays_usable(client):
+    with pytest.raises(FewmarkError, match=r"A Dask worker cannot load .*No module named 'only_here'"):
+        run(client, pow, OnlyHere(), [1])
+    assert run(client, pow, 2, [3]) == [8]
+
+
+def test_a_scheduler_that_lacks_fewmark_is_reported(client, monkeypatch):
+    monkeypatch.setattr(cluster, "source_fingerprint", OnlyHere())
+    with pytest.raises(FewmarkError, match=r"The Dask scheduler cannot load .*No module named 'only_here'"):
         run(client, pow, 2, [1])
 
 

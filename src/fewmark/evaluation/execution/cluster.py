@@ -16,6 +16,7 @@ from fewmark.errors import FewmarkError
 from fewmark.evaluation.execution.store import fingerprint, source_fingerprint
 from fewmark.evaluation.execution.threads import run_task
 
+LOAD_ERRORS = ("ModuleNotFoundError", "ImportError", "AttributeError")
 log = logging.getLogger(__name__)
 
 
@@ -71,19 +72,29 @@ class Cluster:
         """Hand `data` to every worker, now and as they join. Scattered data would die with its worker."""
         name = f"{self._prefix} {fingerprint(data)}"
         if name != self._shared:
+            self._check_scheduler()
             self._withdraw([self._shared, *self._abandoned()])
             self._shared = name
-            try:
-                self._client.register_plugin(_SharedData(data), name=name)
-            except OSError:  # A worker ended meanwhile, so the others' receipts never came.
-                self._client.register_plugin(_SharedData(data), name=name)
+            with _explained_imports("A Dask worker"):
+                try:
+                    self._client.register_plugin(_SharedData(data), name=name)
+                except OSError:  # A worker ended meanwhile, so the others' receipts never came.
+                    self._client.register_plugin(_SharedData(data), name=name)
             if not self._client.nthreads():
                 log.warning("The Dask scheduler has no workers yet; waiting for one to join")
         return name
 
+    def _check_scheduler(self) -> None:
+        """It runs no task, but it unpickles each one, which takes fewmark's code."""
+        with _explained_imports("The Dask scheduler"):
+            source = self._client.run_on_scheduler(source_fingerprint)
+        if source != source_fingerprint():
+            raise FewmarkError("The Dask scheduler has a different fewmark; install the same one")
+
     def _withdraw(self, names: list[str | None]) -> None:
         for name in filter(None, names):
-            with suppress(OSError, ValueError):  # A worker or the scheduler has gone, and its copy with it.
+            # A worker or the scheduler has gone, and its copy with it; or a worker could not load its copy.
+            with suppress(OSError, ValueError, KeyError):
                 self._client.unregister_worker_plugin(name)
 
     def _abandoned(self) -> list[str]:
@@ -124,6 +135,21 @@ def _connect(scheduler: str | None) -> Client:
         return Client(scheduler, set_as_default=False)
     except (OSError, ValueError) as error:
         raise FewmarkError(f"Cannot reach a Dask scheduler at {scheduler!r}: {error}") from None
+
+
+@contextmanager
+def _explained_imports(receiver: str) -> Iterator[None]:
+    """Unpickling fails where a package or a class is missing."""
+    try:
+        yield
+    except Exception as error:
+        # A worker's error can arrive as a plain Exception, which only quotes the real one.
+        if not any(name in repr(error) for name in LOAD_ERRORS):
+            raise
+        raise FewmarkError(
+            f"{receiver} cannot load what it was sent ({error}). "
+            "Install the same fewmark and the same packages there as here"
+        ) from None
 
 
 @contextmanager
