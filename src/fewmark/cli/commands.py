@@ -21,9 +21,11 @@ from fewmark.settings.inputs import OutcomeKind
 
 FAILED, INTERRUPTED = 1, 130
 
-Out = Annotated[Path, typer.Option(help="Folder for the results.")]
+Out = Annotated[Path, typer.Option(metavar="FOLDER", help="The folder to write the results to.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
-Config = Annotated[Path | None, typer.Option(help="YAML file of options, or a gpredomics param.yaml.")]
+Config = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A YAML file of options, or a gpredomics param.yaml.")
+]
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -90,7 +92,7 @@ def demo(
     overwrite: Overwrite = False,
     **options: Any,
 ) -> None:
-    """Run the whole job on a simulated microbiome."""
+    """Try fewmark on a simulated microbiome, from the tables to the report."""
     from fewmark.api.demo import demo
 
     with _progress() as progress:
@@ -102,14 +104,19 @@ def demo(
 @with_settings(usage.RUN)
 def run(
     features: Annotated[
-        list[Path] | None, typer.Argument(help="Feature tables, or a folder of them.")
+        list[Path] | None, typer.Argument(help="One or more feature tables, or a folder that holds them.")
     ] = None,
     out: Out = Path("fewmark-results"),
     overwrite: Overwrite = False,
     config: Config = None,
     **options: Any,
 ) -> None:
-    """Find a signature, evaluate it beside other models, and write a report."""
+    """Find a signature, evaluate it beside other models, and write a report.
+
+    Example: fewmark run features.tsv --samples samples.tsv --label diagnosis
+
+    The common options come first. Most runs need none of the others.
+    """
     with _configured(features, config, usage.RUN, options) as (tables, options):
         from fewmark.api.run import run
 
@@ -122,13 +129,18 @@ def run(
 @app.command(cls=_FilteredCommand)
 @with_settings(usage.FIT)
 def fit(
-    features: Annotated[Path | None, typer.Argument(help="Feature table.")] = None,
+    features: Annotated[Path | None, typer.Argument(help="The feature table.")] = None,
     out: Out = Path("fewmark-signature"),
     overwrite: Overwrite = False,
     config: Config = None,
     **options: Any,
 ) -> None:
-    """Find a signature, without the evaluation."""
+    """Find a signature, without cross-validating it or comparing it with other models.
+
+    Example: fewmark fit features.tsv --samples samples.tsv --label diagnosis
+
+    The common options come first. Most fits need none of the others.
+    """
     with _configured(features, config, usage.FIT, options) as (table, options):
         from fewmark.api.fit import fit
         from fewmark.cli.display import show_fit
@@ -142,9 +154,14 @@ def fit(
 @app.command(cls=_FilteredCommand)
 @with_settings(usage.PREDICT)
 def predict(
-    signature: Annotated[Path, typer.Argument(help="A signature.json.")],
-    features: Annotated[Path, typer.Argument(help="Feature table of the new samples.")],
-    out: Annotated[Path | None, typer.Option(help="File for the predictions; else they are printed.")] = None,
+    signature: Annotated[Path, typer.Argument(help="The signature.json that run or fit wrote.")],
+    features: Annotated[Path, typer.Argument(help="The feature table of the new samples.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="The file to write the predictions to. Without it, they are printed."
+        ),
+    ] = None,
     overwrite: Overwrite = False,
     **options: Any,
 ) -> None:
@@ -166,10 +183,17 @@ def predict(
 @app.command(cls=_FilteredCommand)
 @with_settings(usage.EXPORT)
 def export(
-    signature: Annotated[Path, typer.Argument(help="A signature.json.")],
-    out: Annotated[Path, typer.Option(help="File to write.")],
-    to: Annotated[str | None, typer.Option(help="xlsx, r or python; else the file's ending says.")] = None,
-    rows: Annotated[int, typer.Option(help="How many samples a workbook has formulas for.")] = 1000,
+    signature: Annotated[Path, typer.Argument(help="The signature.json that run or fit wrote.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")],
+    to: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT", help="The format: xlsx, r or python. By default the file's ending decides."
+        ),
+    ] = None,
+    rows: Annotated[
+        int, typer.Option(metavar="NUMBER", help="The number of samples that a workbook has formulas for.")
+    ] = 1000,
     overwrite: Overwrite = False,
     **options: Any,
 ) -> None:
@@ -182,15 +206,19 @@ def export(
 @app.command(cls=_FilteredCommand)
 @with_settings(usage.SCORE)
 def score(
-    file: Annotated[Path, typer.Argument(help="Table with a row per sample.")],
+    file: Annotated[Path, typer.Argument(help="A table with one row for each sample.")],
     score: Annotated[
-        list[str], typer.Option(help="Column of scores, higher in cases, or of yes and no. May be repeated.")
+        list[str],
+        typer.Option(
+            metavar="TEXT",
+            help="A column of scores that are higher in cases, or of yes and no. It may be repeated.",
+        ),
     ],
     out: Out = Path("fewmark-scores"),
     overwrite: Overwrite = False,
     **options: Any,
 ) -> None:
-    """Give all the metrics for scores made elsewhere."""
+    """Evaluate scores that were made elsewhere, and write a report."""
     from fewmark.api import run
 
     _finish(run.score(file, score, out, overwrite=overwrite, **given(options)), out)
@@ -199,11 +227,14 @@ def score(
 @app.command(cls=_FilteredCommand)
 @with_settings(usage.VALIDATE)
 def validate(
-    signature: Annotated[Path, typer.Argument(help="A signature.json.")],
-    features: Annotated[Path, typer.Argument(help="Feature table of the new cohort.")],
+    signature: Annotated[Path, typer.Argument(help="The signature.json that run or fit wrote.")],
+    features: Annotated[Path, typer.Argument(help="The feature table of the new cohort.")],
     compare: Annotated[
         list[str] | None,
-        typer.Option(help="An existing test: a column, or another signature.json. May be repeated."),
+        typer.Option(
+            metavar="TEXT",
+            help="A test to compare with: a column, or another signature.json. It may be repeated.",
+        ),
     ] = None,
     out: Out = Path("fewmark-validation"),
     overwrite: Overwrite = False,
@@ -229,7 +260,7 @@ def report(folder: Annotated[Path, typer.Argument(help="A results folder.")], **
 @app.command(cls=_FilteredCommand)
 @with_settings(usage.REPORT)
 def scoreboard(
-    folder: Annotated[Path, typer.Argument(help="Folder whose subfolders each hold a run.")],
+    folder: Annotated[Path, typer.Argument(help="A folder whose subfolders each hold a run.")],
     overwrite: Overwrite = False,
     **options: Any,
 ) -> None:
@@ -241,7 +272,9 @@ def scoreboard(
 
 @app.command(cls=_FilteredCommand)
 @with_settings(usage.INSPECT)
-def inspect(features: Annotated[list[Path], typer.Argument(help="Feature tables.")], **options: Any) -> None:
+def inspect(
+    features: Annotated[list[Path], typer.Argument(help="One or more feature tables.")], **options: Any
+) -> None:
     """Show how the files are understood, and what looks wrong."""
     from fewmark.api.inspection import inspect_files
     from fewmark.cli.display import show_inspection

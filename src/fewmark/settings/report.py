@@ -8,7 +8,9 @@ from fewmark.settings.declare import setting
 
 @dataclass(frozen=True, kw_only=True)
 class ReportSettings:
-    title: str | None = setting(None, "Title of the report and the card; by default it names the outcome.")
-    theme: Literal["dark", "light"] = setting("dark", "Theme that the report opens in.")
-    cvd_safe: bool = setting(False, "Use the Okabe-Ito palette.")
-    show_ids: bool = setting(False, "Put sample ids in the report.")
+    title: str | None = setting(
+        None, "The title of the report and the card. By default it names the outcome."
+    )
+    theme: Literal["dark", "light"] = setting("dark", "The theme that the report opens in: dark or light.")
+    cvd_safe: bool = setting(False, "Use the Okabe-Ito palette, which suits colour-blind readers.")
+    show_ids: bool = setting(False, "Put the sample ids in the report.")

@@ -36,83 +36,158 @@ TWO_CLASS_SETTINGS = (
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SignatureSettings:
-    search: Any = setting("auto", "Search strategy: auto, genetic, beam or anneal.")
-    max_features: PositiveCount = setting(20, "Most features in the signature.")
-    min_features: PositiveCount = setting(1, "Fewest features in the signature.")
+    search: Any = setting("auto", "The search strategy: auto, genetic, beam or anneal (simulated annealing).")
+    max_features: PositiveCount = setting(20, "The largest number of features that the signature may have.")
+    min_features: PositiveCount = setting(1, "The smallest number of features that the signature may have.")
     languages: Annotated[tuple[Language, ...], MinLen(1)] | None = setting(
-        None, "Languages to search in place of a points card: bin, ter, ratio, pow2."
+        None,
+        "Search for a formula of these kinds in place of a points card: bin (a sum), ter (a sum with "
+        "signs), ratio (one sum over another) or pow2 (weights that are powers of two).",
     )
     data_types: Annotated[tuple[DataType, ...], MinLen(1)] | None = setting(
         None,
-        "Data types to search: points, raw, prev, log, zscore, rank, cut. By default a points card, or for "
-        "the other searches those that suit the data.",
+        "The forms in which values may enter the score: points, raw, prev (present or absent), log, zscore, "
+        "rank or cut (above or below a cut point). By default the auto search makes a points card, and the "
+        "other searches use the forms that suit the data.",
     )
     specificity: Targets | None = setting(
         None,
-        "Specificity to lock a threshold at. May be repeated. The first is the delivered rule, which the "
-        "search aims at. By default the rule is Youden's, and 0.95 and 0.99 are locked beside it. With a "
-        "stored signature, it picks one of the locked thresholds.",
+        "The specificity, such as 0.95, that the threshold is set to reach. It may be repeated; the "
+        "signature uses the first, and the search aims at it. By default the threshold maximises Youden's "
+        "index, and thresholds for 0.95 and 0.99 are stored beside it. With a stored signature, this picks "
+        "one of its thresholds.",
     )
-    sensitivity: Targets | None = setting(None, "Sensitivity to lock a threshold at, in the same way.")
-    budget: Positive | None = setting(None, "Most total cost of the panel, from feature_annotations.")
-    datatype_epsilon: Positive = setting(1e-5, "The ε of prev, log and ratio.")
+    sensitivity: Targets | None = setting(
+        None, "The sensitivity that the threshold is set to reach. It works like specificity, in its place."
+    )
+    budget: Positive | None = setting(
+        None,
+        "The most that the signature's features may cost in total. The costs come from the feature "
+        "annotations.",
+    )
+    datatype_epsilon: Positive = setting(
+        1e-5,
+        "The small number ε above which prev counts a value as present, and which keeps log and ratio "
+        "finite.",
+    )
     normalize: Normalize = setting(
-        "auto", "auto: abundance tables become fractions. total: divide by each sample's total. none: as is."
+        "auto",
+        "How values are rescaled: auto turns abundance tables into fractions, total divides by each "
+        "sample's total, and none leaves them as they are.",
     )
     missing: Missing = setting(
         "auto",
-        "What a blank means. absent: 0. low: below detection. unknown: the median. auto: as the data show.",
+        "What a blank cell means: absent (it counts as 0), low (below the detection limit) or unknown (it "
+        "takes the median). With auto, the data decide.",
     )
     abundances: bool | None = setting(
-        None, "Whether the values are abundances, which the filters apply to. By default it is recognised."
+        None,
+        "Whether the values are abundances, so that rare features are filtered out. By default this is "
+        "recognised.",
     )
-    fit_metric: FitMetric = setting("auc", "What the search maximises.")
-    k_penalty: Weight = setting(1e-4, "Fitness lost per feature.")
-    fr_penalty: Weight = setting(0.5, "Weight of the opposite rate in a sensitivity or specificity fit.")
-    bias_penalty: Weight = setting(0.0, "Penalty on a sensitivity or specificity under 0.5.")
-    overfit_penalty: Weight = setting(0.0, "Penalty on the mean train-validation gap over inner folds.")
-    overfit_folds: FoldCount = setting(5, "Inner folds of overfit_penalty.")
+    fit_metric: FitMetric = setting(
+        "auc",
+        "The measure that the search maximises: auc, sensitivity, specificity, g_mean, mcc or f1_score. A "
+        "model's fitness is this measure less the penalties.",
+    )
+    k_penalty: Weight = setting(1e-4, "The fitness that a model loses for each feature that it has.")
+    fr_penalty: Weight = setting(
+        0.5, "When the search maximises sensitivity or specificity, the weight that the other one gets."
+    )
+    bias_penalty: Weight = setting(
+        0.0, "The weight of the penalty on a sensitivity or a specificity under 0.5."
+    )
+    overfit_penalty: Weight = setting(
+        0.0, "The weight of the penalty on the mean gap between training and validation in inner folds."
+    )
+    overfit_folds: FoldCount = setting(5, "The number of inner folds that the overfit penalty uses.")
     feature_penalty: Weight = setting(
-        1.0, "Weight of the mean penalty of the features. It cannot price a panel; budget does."
+        1.0,
+        "The weight of the features' mean penalty, which comes from the feature annotations. To limit what "
+        "a panel costs, give a budget instead.",
     )
     feature_annotations: Any = setting(
-        None, "Table with a row per feature and any of: cost, penalty, prior_weight, require, forbid, group."
+        None,
+        "A table with one row for each feature, and any of the columns cost, penalty, prior_weight, "
+        "require, forbid and group.",
     )
-    threshold_ci_n_bootstrap: Count = setting(0, "Replicates of the threshold interval; 0 for none.")
-    threshold_ci_alpha: OpenShare = setting(0.05, "One minus the level of the threshold interval.")
+    threshold_ci_n_bootstrap: Count = setting(
+        0,
+        "The number of bootstrap replicates for an interval around the threshold. Scores inside it are "
+        "called undecided. Give 0 for no interval.",
+    )
+    threshold_ci_alpha: OpenShare = setting(
+        0.05, "One minus the confidence level of the threshold's interval."
+    )
     threshold_ci_frac_bootstrap: Annotated[float, Gt(0), Le(1)] = setting(
-        1.0, "Share of each class in a replicate; under 1, subsampling replaces the bootstrap."
+        1.0, "The share of each class that a replicate draws. Under 1, subsampling replaces the bootstrap."
     )
-    threshold_ci_penalty: Weight = setting(0.5, "Penalty on the share of undecided samples.")
-    preselection: Preselection = setting("wilcoxon", "Test that ranks the features before the search.")
+    threshold_ci_penalty: Weight = setting(
+        0.5, "The weight of the penalty on the share of samples that are undecided."
+    )
+    preselection: Preselection = setting(
+        "wilcoxon",
+        "The test that ranks the features before the search: wilcoxon, studentt or bayesian_fisher.",
+    )
     min_prevalence: Share | None = setting(
-        None, "Abundances: least share of a class that has a feature; by default 0.1, or 30 samples if fewer."
+        None,
+        "An abundance is kept only if it is present in this share of a class. By default that is 0.1, or 30 "
+        "samples if that is fewer.",
     )
     min_mean: Weight | None = setting(
-        None, "Abundances: least mean fraction in a class; by default 0.0001, or 0.2 / features if lower."
+        None,
+        "An abundance is kept only if its mean fraction in a class reaches this. By default that is 0.0001, "
+        "or 0.2 divided by the number of features if that is lower.",
     )
-    max_adjusted_p: Share = setting(1.0, "Benjamini-Hochberg cut-off of the preselection; 1 for none.")
-    min_log_bayes_factor: Weight = setting(0.0, "Cut-off of bayesian_fisher, as |log10|; 0 for none.")
-    max_features_per_class: Count = setting(0, "Most features kept for each class; 0 for no limit.")
+    max_adjusted_p: Share = setting(
+        1.0, "The largest Benjamini-Hochberg adjusted p-value that a feature may have. Give 1 for no limit."
+    )
+    min_log_bayes_factor: Weight = setting(
+        0.0,
+        "With bayesian_fisher, the smallest absolute log10 Bayes factor that a feature may have. Give 0 for "
+        "no limit.",
+    )
+    max_features_per_class: Count = setting(
+        0, "The largest number of features that the preselection keeps for each class. Give 0 for no limit."
+    )
     calibration_folds: Count = setting(
-        3, "Extra searches that calibrate the risks and lock the thresholds; 0 skips them."
+        3,
+        "The number of extra searches, each on a part of the samples, that calibrate the risks and set the "
+        "thresholds. Give 0 to skip them.",
     )
-    family_size: PositiveCount = setting(100, "Most models in the family of best models.")
-    family_alpha: OpenShare = setting(0.05, "One minus the level of the interval that bounds the family.")
-    family_interval: BinomialInterval = setting("wilson", "Binomial interval that bounds the family.")
+    family_size: PositiveCount = setting(
+        100, "The largest number of models in the family, which holds those nearly as good as the signature."
+    )
+    family_alpha: OpenShare = setting(
+        0.05, "One minus the confidence level of the interval that decides which models join the family."
+    )
+    family_interval: BinomialInterval = setting(
+        "wilson",
+        "The kind of binomial interval that decides which models join the family: wilson, wald, "
+        "wald_continuity, agresti_coull or clopper_pearson.",
+    )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class JurySettings:
-    jury_method: Literal["majority", "consensus"] = setting("majority", "How the jury decides.")
+    jury_method: Literal["majority", "consensus"] = setting(
+        "majority", "How the jury, a vote among the family's models, decides: by majority or by consensus."
+    )
     jury_threshold: Share | None = setting(
         None,
-        "Share of votes that decides: 0.5 for majority (0 learns it) and 0.8 for consensus by default.",
+        "The share of the votes that decides. By default it is 0.5 for a majority and 0.8 for a consensus. "
+        "For a majority, give 0 to learn it from the data.",
     )
-    jury_window: Share = setting(0.05, "A majority jury abstains when the vote is this near its threshold.")
-    jury_min_performance: Share = setting(0.5, "Lowest training sensitivity and specificity of an expert.")
-    jury_min_diversity: Share = setting(0.1, "Lowest Jaccard distance between two experts.")
-    jury_max_experts: PositiveCount = setting(51, "Most experts in the jury.")
+    jury_window: Share = setting(
+        0.05, "A majority jury abstains when the vote is this near to its threshold."
+    )
+    jury_min_performance: Share = setting(
+        0.5, "The lowest training sensitivity and specificity with which a model may join the jury."
+    )
+    jury_min_diversity: Share = setting(
+        0.1, "The smallest Jaccard distance that two of the jury's models may have."
+    )
+    jury_max_experts: PositiveCount = setting(51, "The largest number of models in the jury.")
 
 
 def default_min_prevalence(n_in_smallest_class: int) -> float:
