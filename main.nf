@@ -6,6 +6,8 @@ params.samples = null
 params.outdir = 'results'
 params.seed = 42
 params.deterministic = true
+// More options for `fewmark run`. Write them after an equals sign, as in --options='--gpu'.
+// Without the sign, Nextflow takes '--gpu' for a parameter of its own and sets this one to true.
 params.options = ''
 
 process RUN {
@@ -45,6 +47,9 @@ process SCOREBOARD {
 }
 
 workflow {
+    if (params.options.toString() == 'true') {
+        error("--options was given no value. Write it with an equals sign, as in --options='--gpu'")
+    }
     def tables = channel.fromPath(params.features, checkIfExists: true)
     def samples = params.samples ? file(params.samples, checkIfExists: true) : []
     SCOREBOARD(RUN(tables, samples).collect())
