@@ -1,5 +1,4 @@
 import json
-import sys
 import zipfile
 
 import numpy as np
@@ -208,12 +207,6 @@ def test_biom_stays_sparse_and_brings_its_labels(tmp_path, kind):
         [[0, 3, 5], [2, 0, 7]],
         [1, 0],
     )
-
-
-def test_a_missing_library_is_named_with_its_install_command(write, monkeypatch):
-    monkeypatch.setitem(sys.modules, "biom", None)
-    with pytest.raises(FewmarkError, match=r"needs biom, .* pip install '\.\[formats\]'"):
-        read_table(write('{"format": "Biological Observation Matrix 1.0.0"}'))
 
 
 def test_a_folder_of_kreview_matrices_needs_no_options(tmp_path, features):

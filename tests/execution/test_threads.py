@@ -1,16 +1,12 @@
 import os
 import signal
-import sys
 import threading
-import warnings
 
-import numpy as np
 import pytest
 from joblib import cpu_count
 
 from fewmark import FewmarkError
 from fewmark.evaluation.execution.executor import Executor
-from fewmark.models.forest import BalancedForest
 from fewmark.settings import Settings
 from fewmark.settings.execution import ExecutionSettings
 
@@ -89,22 +85,6 @@ def test_errors_of_a_task_and_of_the_caller_come_through_unchanged():
         run(divmod, 1, [1, 0, 1])
     with pytest.raises(LookupError, match="from progress"):
         run(divmod, 1, [1] * 50, progress=refuse)
-
-
-@needs_two_cores
-def test_forests_fitted_side_by_side_leave_the_warning_filters_whole():
-    def fit(values, seed):
-        BalancedForest(60, random_state=seed).fit(values, [0, 1] * 4)
-        return set(warnings.filters)
-
-    before, interval = list(warnings.filters), sys.getswitchinterval()
-    sys.setswitchinterval(1e-6)
-    try:
-        during = run(fit, np.eye(8), range(6))
-    finally:
-        sys.setswitchinterval(interval)
-    assert all(filters >= set(before) for filters in during)
-    assert warnings.filters == before
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

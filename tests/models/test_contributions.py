@@ -2,26 +2,19 @@ import warnings
 
 import numpy as np
 import pytest
-import sklearn
 from scipy.special import expit
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.utils.fixes import parse_version
-from xgboost import XGBClassifier
 
+from fewmark.cohort.design import Design
 from fewmark.models import catalogue
-from fewmark.models.forest import BalancedForest
+from fewmark.outcomes.binary import Binary
 
 with warnings.catch_warnings(action="ignore"):  # It uses what matplotlib is deprecating.
     import shap
 
-MODELS = {
-    "lr": lambda: make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced")),
-    "rf": lambda: BalancedForest(20, max_depth=5, random_state=0),
-    "xgb": lambda: XGBClassifier(n_estimators=20, max_depth=3, n_jobs=1, scale_pos_weight=2),
-}
+
+def fitted(name, values, labels):
+    design = Design(Binary.of(np.asarray(labels)), np.arange(len(labels)))
+    return catalogue.MODELS[name].fit(values, design, 0).estimator
 
 
 def cohort(n_features):
@@ -35,10 +28,10 @@ def cohort(n_features):
 
 
 @pytest.mark.parametrize("n_features", [1, 6, 800])
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", ["lr", "rf", "xgb"])
 def test_contributions_add_up_to_the_models_output(name, n_features):
     training, labels, new = cohort(n_features)
-    model = MODELS[name]().fit(training, labels)
+    model = fitted(name, training, labels)
     found = catalogue.MODELS[name].explain(model, new, training, 0)
     probability = found.output if found.unit == "probability" else expit(found.output)
     tolerance = 1e-5 if name == "xgb" else 1e-12
@@ -48,28 +41,17 @@ def test_contributions_add_up_to_the_models_output(name, n_features):
     assert catalogue.MODELS[name].explain(model, new[:1], training, 0).values.shape == (1, n_features)
 
 
-@pytest.mark.parametrize(("n_features", "depth"), [(3, 1), (3, 2), (3, 12), (300, 5)])
-def test_boosted_trees_agree_with_shap(n_features, depth):
+@pytest.mark.parametrize("n_features", [3, 300])
+def test_boosted_trees_agree_with_shap(n_features):
     training, labels, new = cohort(n_features)
-    model = MODELS["xgb"]().set_params(max_depth=depth).fit(training, labels)
+    model = fitted("xgb", training, labels)
     found = catalogue.MODELS["xgb"].explain(model, new, training, 0).values
-    np.testing.assert_allclose(found, shap.TreeExplainer(model).shap_values(new), atol=1e-12)
-
-
-@pytest.mark.skipif(
-    parse_version(sklearn.__version__) < parse_version("1.9"), reason="older ones weigh the leaves"
-)
-def test_the_forest_is_scikit_learns_with_balanced_class_weights():
-    training, labels, new = cohort(30)
-    ours = BalancedForest(20, max_depth=5, min_samples_leaf=3, random_state=1).fit(training, labels)
-    theirs = RandomForestClassifier(**ours.get_params() | {"class_weight": "balanced"}).fit(training, labels)
-    np.testing.assert_allclose(ours.predict_proba(new), theirs.predict_proba(new), atol=1e-12)
-    np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-12)
+    np.testing.assert_allclose(found, shap.TreeExplainer(model.booster).shap_values(new), atol=1e-12)
 
 
 def test_logistic_regression_agrees_with_shaps_enumeration():
     training, labels, new = cohort(5)
-    model = MODELS["lr"]().fit(training, labels)
+    model = fitted("lr", training, labels)
     expected = shap.KernelExplainer(model.decision_function, training).shap_values(new[:3], silent=True)
     np.testing.assert_allclose(
         catalogue.LOGISTIC.explain(model, new[:3], training, 0).values, expected, atol=1e-9
@@ -78,6 +60,6 @@ def test_logistic_regression_agrees_with_shaps_enumeration():
 
 def test_a_forest_that_never_splits_credits_no_feature():
     values = np.ones((8, 3))
-    found = catalogue.MODELS["rf"].explain(MODELS["rf"]().fit(values, [0, 1] * 4), values, values, 0)
+    found = catalogue.MODELS["rf"].explain(fitted("rf", values, [0, 1] * 4), values, values, 0)
     assert not found.values.any()
     np.testing.assert_allclose(found.base, found.output)

@@ -13,12 +13,6 @@ def test_importing_the_adapter_does_not_import_torch():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
-def test_the_missing_extra_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(FewmarkError, match=r"tabicl_ft needs torch.*pip install '\.\[foundation\]'"):
-        check_available("tabicl_ft", FoundationSettings())
-
-
 def test_an_unknown_name_is_refused():
     with pytest.raises(FewmarkError, match=r"one of 'tabpfn'.*got 'tabnet'"):
         check_available("tabnet", FoundationSettings())

@@ -29,7 +29,7 @@ def test_only_skewed_columns_without_negatives_are_logged():
 @pytest.mark.parametrize("p", [10, 200])
 def test_the_ridge_is_scikit_learns_at_its_penalty(p):
     values, design = skewed(60, p)
-    fitted = ridge(values, design, seed=0)
+    fitted = ridge(values, design, seed=0).estimator
     expected = Ridge(fitted.penalty).fit(fitted.standardise(values), design.outcome.target)
     assert fitted.weights == pytest.approx(expected.coef_)
 
@@ -37,7 +37,7 @@ def test_the_ridge_is_scikit_learns_at_its_penalty(p):
 @pytest.mark.parametrize("most", [1, 3, 20])
 def test_the_lasso_is_scikit_learns_and_keeps_to_the_limit(most):
     values, design = skewed(150, 40)
-    fitted = lasso(most, values, design, seed=0)
+    fitted = lasso(most, values, design, seed=0).estimator
     assert 1 <= np.count_nonzero(fitted.weights) <= most
     assert np.abs(fitted.weights).argmax() < 4
     expected = Lasso(fitted.penalty, tol=1e-8).fit(fitted.standardise(values), design.outcome.target)
@@ -49,7 +49,7 @@ def test_the_penalty_follows_the_data():
     random, labels = np.random.default_rng(0), np.arange(200) % 2
     values = 3 * random.normal(size=(200, 1)) + 0.3 * random.normal(size=(200, 10))
     values[:, 0] += 0.4 * labels
-    assert ridge(values, Design(Binary.of(labels), np.arange(200)), seed=0).penalty < 40
+    assert ridge(values, Design(Binary.of(labels), np.arange(200)), seed=0).estimator.penalty < 40
 
 
 def test_both_beat_unlogged_regression_and_count_as_rivals():

@@ -142,7 +142,7 @@ def test_clinical_variables_permutations_and_own_models(simulated):
 def test_the_ridge_for_classes_is_scikit_learns(n, simulated):
     X = simulated("classes", n=n)[0].to_numpy()
     codes = np.arange(n) % 3
-    ridge = penalised.ridge(X, Design(Classes(codes, tuple("abc")), np.arange(n)), 0)
+    ridge = penalised.ridge(X, Design(Classes(codes, tuple("abc")), np.arange(n)), 0).estimator
     expected = Ridge(ridge.penalty).fit(ridge.standardise(X), np.eye(3)[codes])
     np.testing.assert_allclose(ridge.weights, expected.coef_, atol=1e-10)
 

@@ -6,10 +6,11 @@ from functools import partial
 from typing import Self
 
 from fewmark.errors import FewmarkError, listed
-from fewmark.models import contributions, estimators, linked, penalised
+from fewmark.models import boosted, contributions, estimators, penalised
 from fewmark.models.formulas import FormulaModel
+from fewmark.models.learned import Estimator
 from fewmark.models.record import Model
-from fewmark.models.rival import Estimator, OtherOutcomes, Rival
+from fewmark.models.rival import OtherOutcomes, Rival
 from fewmark.outcomes.protocols import Linked, Outcome
 from fewmark.settings import Settings
 from fewmark.settings.evaluation import EvaluationSettings
@@ -85,7 +86,7 @@ RIDGE = Rival(
     description="a least-squares ridge on standardised features (logged where positive and skewed)",
     pen=7,
     fit=penalised.ridge,
-    stand_in=estimators.same_penalty,
+    needs_calibration=True,
     is_linear=True,
     weigh=estimators.penalised_weights,
     importance_title=LOGISTIC.importance_title,
@@ -125,8 +126,8 @@ _BUILT_IN = (
         pen=3,
         packages=("xgboost", "xgboost-cpu"),
         cost=2,
-        fit=estimators.boosted,
-        stand_in=estimators.coarser_boosting,
+        fit=boosted.of_two_classes,
+        needs_calibration=True,
         imports=("xgboost",),
         is_balanced=True,
         is_optional=True,
@@ -134,8 +135,7 @@ _BUILT_IN = (
         importance_title="Gain",
         explain=contributions.of_boosted_trees,
         other_outcomes=OtherOutcomes(
-            fit=linked.boosted,
-            stand_in=linked.fewer_rounds,
+            fit=boosted.of_other_outcomes,
             description="XGBoost (100 rounds of depth 3, learning rate 0.07, on subsamples)",
         ),
     ),
@@ -147,7 +147,7 @@ _BUILT_IN = (
         pen=2,
         cost=1,
         fit=estimators.forest,
-        stand_in=estimators.smaller_forest,
+        needs_calibration=True,
         imports=("fewmark.models.forest",),
         is_balanced=True,
         weigh=estimators.tree_importances,
@@ -155,7 +155,7 @@ _BUILT_IN = (
         explain=contributions.of_forest,
         explain_imports=("fewmark.models._shap",),
         other_outcomes=OtherOutcomes(
-            ("classes", "number"), linked.forest, description="a random forest (100 deep trees)"
+            ("classes", "number"), estimators.deep_forest, description="a random forest (100 deep trees)"
         ),
     ),
     RIDGE,

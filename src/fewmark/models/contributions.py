@@ -31,17 +31,28 @@ def of_forest(forest: Any, values: Floats, background: Floats, seed: int) -> Con
     """Trees remember their own training rows."""
     from fewmark.models._shap import TreeExplainer
 
-    explainer = TreeExplainer(forest)
-    shares = explainer.shap_values(values, check_additivity=False)[..., 1]
-    base = np.full(len(values), explainer.expected_value[1])
-    return Contributions(shares, base, forest.predict_proba(values)[:, 1], "probability")
+    trees = [
+        {
+            "children_left": tree.lefts,
+            "children_right": np.where(tree.lefts < 0, tree.lefts, tree.lefts + 1),
+            "children_default": tree.lefts,
+            "features": tree.features,
+            "thresholds": tree.thresholds,
+            "values": tree.means / len(forest.trees),
+            "node_sample_weight": tree.weights,
+        }
+        for tree in forest.trees
+    ]
+    shares = TreeExplainer({"trees": trees}).shap_values(values, check_additivity=False)
+    base = np.full(len(values), np.mean([tree.means[0, 0] for tree in forest.trees]))
+    return Contributions(shares, base, forest.predict(values), "probability")
 
 
 def of_boosted_trees(model: Any, values: Floats, background: Floats, seed: int) -> Contributions:
     """XGBoost's own TreeSHAP, in single precision."""
     from xgboost import DMatrix
 
-    booster = model.get_booster()
+    booster = model.booster
     rows = DMatrix(values, nthread=1)
     shares = booster.predict(rows, pred_contribs=True).astype(np.float64)
     margin = booster.predict(rows, output_margin=True).astype(np.float64)

@@ -1,70 +1,64 @@
 """How each rival is fitted, on one thread. Packages are imported late, as the report reads the records."""
 
-from functools import partial
-
 import numpy as np
 
 from fewmark.cohort.design import Design
-from fewmark.metrics.estimate import Floats
+from fewmark.metrics.estimate import Flags, Floats
+from fewmark.models.learned import Estimator, Learned
 from fewmark.models.penalised import PenalisedLinear
-from fewmark.models.rival import Estimator, Fitter
 from fewmark.outcomes.protocols import Outcome
 from fewmark.settings.foundation import FoundationSettings
 
+N_TREES = 100
+_INNER_TREES = 25
+_CELLS_AT_ONCE = 2**24
 
-def logistic(values: Floats, design: Design[Outcome], seed: int) -> Estimator:
+
+def logistic(values: Floats, design: Design[Outcome], seed: int) -> Learned:
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
+    scaler = StandardScaler()
+    for rows in np.array_split(values, values.size // _CELLS_AT_ONCE + 1):  # it would copy them all
+        scaler.partial_fit(rows)
     regression = LogisticRegression(max_iter=1000, class_weight="balanced", random_state=seed)
-    return make_pipeline(StandardScaler(), regression).fit(values, design.outcome.target)
+    regression.fit(scaler.transform(values), design.outcome.target)
+    return Learned(make_pipeline(scaler, regression))
 
 
-def forest(values: Floats, design: Design[Outcome], seed: int, n_trees: int = 100) -> Estimator:
-    from fewmark.models.forest import BalancedForest
+def forest(values: Floats, design: Design[Outcome], seed: int) -> Learned:
+    from fewmark.models.forest import Grower, TwoClassForest
 
-    leaf = max(1, min(10, len(values) // 10))
-    estimator = BalancedForest(n_estimators=n_trees, max_depth=5, min_samples_leaf=leaf, random_state=seed)
-    return estimator.fit(values, design.outcome.target)
+    grower = Grower(values, seed)
 
+    def grown(rows: Flags, n_trees: int) -> TwoClassForest:
+        smallest_leaf = max(1, min(10, int(rows.sum()) // 10))
+        return grower.balanced_forest(design.outcome.target, rows, n_trees, 5, smallest_leaf)
 
-def smaller_forest(fitted: Estimator) -> Fitter:
-    return partial(forest, n_trees=25)
-
-
-def boosted(values: Floats, design: Design[Outcome], seed: int, **changes: float) -> Estimator:
-    from xgboost import XGBClassifier
-
-    labels = design.outcome.target
-    estimator = XGBClassifier(
-        **({"n_estimators": 100, "max_depth": 5, "learning_rate": 0.1} | changes),
-        scale_pos_weight=float(np.sum(labels == 0) / np.sum(labels == 1)),
-        eval_metric="logloss",
-        n_jobs=1,
-        random_state=seed,
-    )
-    return estimator.fit(values, labels)
+    whole = grown(np.ones(len(values), dtype=bool), N_TREES)
+    return Learned(whole, lambda rows, fold: grown(rows, _INNER_TREES).predict(values))
 
 
-def coarser_boosting(fitted: Estimator) -> Fitter:
-    """As far in fewer, longer steps."""
-    return partial(boosted, n_estimators=25, learning_rate=0.4, max_bin=32)
+def deep_forest(values: Floats, design: Design[Outcome], seed: int) -> Learned:
+    """For several classes, whose probabilities it gives, or a number."""
+    from fewmark.models.forest import Grower
 
-
-def same_penalty(fitted: PenalisedLinear) -> Fitter:
-    return fitted.refitted
+    outcome = design.outcome
+    targets = outcome.response if len(outcome.views) > 1 else outcome.target
+    return Learned(Grower(values, seed).deep_forest(targets, N_TREES, max(2, len(values) // 1000)))
 
 
 def foundation(
     name: str, settings: FoundationSettings | None, values: Floats, design: Design[Outcome], seed: int
-) -> Estimator:
+) -> Learned:
     from fewmark.models.foundation import FoundationClassifier
 
-    return FoundationClassifier(name, settings, seed).fit(values, design.outcome.target, design.groups)
+    classifier = FoundationClassifier(name, settings, seed)
+    return Learned(classifier.fit(values, design.outcome.target, design.groups))
 
 
-def users_own(template: Estimator, values: Floats, design: Design[Outcome], seed: int) -> Estimator:
+def users_own(template: Estimator, values: Floats, design: Design[Outcome], seed: int) -> Learned:
     """A fresh copy. It gets the run's seed where it has none, and the subjects if it asks for them."""
     from sklearn.base import clone
     from sklearn.utils.validation import has_fit_parameter
@@ -78,7 +72,7 @@ def users_own(template: Estimator, values: Floats, design: Design[Outcome], seed
     estimator.set_params(**dict.fromkeys(unseeded, seed))
     groups = {"groups": design.subjects} if has_fit_parameter(estimator, "groups") else {}
     estimator.fit(values, design.outcome.target, **groups)
-    return estimator
+    return Learned(estimator)
 
 
 def scaled_coefficients(pipeline: Estimator) -> Floats:

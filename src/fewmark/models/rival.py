@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
-from typing import Any, Self, cast
+from typing import Self, cast
 
 import numpy as np
 import pandas as pd
@@ -16,21 +16,19 @@ from fewmark.cohort.scale import ScaledTable
 from fewmark.errors import FewmarkError
 from fewmark.metrics.alignment import aligned_scores
 from fewmark.metrics.calibration import log_odds, shift_prevalence
-from fewmark.metrics.estimate import Floats
-from fewmark.metrics.univariate import varies
+from fewmark.metrics.estimate import Flags, Floats
 from fewmark.models import linked
 from fewmark.models.contributions import Contributions, Explainer
+from fewmark.models.learned import Estimator, Fitter, InnerOutput, Learned
 from fewmark.models.record import Model, TrainingSet
 from fewmark.models.selection import cap_features
 from fewmark.outcomes.protocols import Linked, Outcome, Thresholded
 from fewmark.settings import Settings
 from fewmark.signature.calibration import ScoreScale, Unseen
 
-Estimator = Any  # scikit-learn's interface has no type
-# Of values without gaps, their design and a seed.
-Fitter = Callable[[Floats, Design[Outcome], int], Estimator]
 Link = Callable[[Floats], Floats]  # from an estimator's output to a probability
 _SUREST_VOTE = 1e-3
+_CELLS_PREDICTED_AT_ONCE = 2**24
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +43,10 @@ class TrainedRival:
     output: Callable[[Estimator, Floats], Floats]
 
     def probability(self, table: ScaledTable) -> Floats:
-        output = self.output(self.estimator, self._inputs(table))
+        table = table.select(self.features)
+        n_parts = len(table) * len(self.features) // _CELLS_PREDICTED_AT_ONCE + 1
+        parts = map(table.take_rows, np.array_split(np.arange(len(table)), min(n_parts, len(table) or 1)))
+        output = np.concatenate([self.output(self.estimator, self._inputs(part)) for part in parts])
         return self.link(output) if self.link else output
 
     def own_calls(self, table: ScaledTable) -> None:
@@ -59,7 +60,7 @@ class TrainedRival:
         return self.explain(self.estimator, self._inputs(table), self._inputs(training.table), training.seed)
 
     def _inputs(self, table: ScaledTable) -> Floats:
-        return filled(table.select(self.features).dense(), self.fills) * self.factors
+        return _prepared(table.select(self.features), self.fills, self.factors)
 
 
 @dataclass(frozen=True)
@@ -68,15 +69,13 @@ class OtherOutcomes:
 
     kinds: tuple[str, ...] = ("classes", "number", "survival")
     fit: Fitter | None = None
-    stand_in: Callable[[Estimator], Fitter] | None = None
     description: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rival(Model):
     fit: Fitter
-    # Of a fitted estimator whose output is no risk: a quick fit like it, to calibrate it on unseen rows.
-    stand_in: Callable[[Estimator], Fitter] | None = None
+    needs_calibration: bool = False  # its output is no risk, even if it is a share
     weigh: Callable[[Estimator], Floats] | None = None  # its importances
     explain: Explainer | None = None
     explain_imports: tuple[str, ...] = ()
@@ -85,7 +84,7 @@ class Rival(Model):
 
     @property
     def is_calibrated(self) -> bool:
-        return self.stand_in is not None
+        return self.needs_calibration
 
     def suited(self, outcome: Linked) -> Self | None:
         other = self.other_outcomes
@@ -94,7 +93,6 @@ class Rival(Model):
         return replace(
             self,
             fit=other.fit or self.fit,
-            stand_in=other.stand_in or self.stand_in,
             description=other.description or self.description,
             weigh=None,
             explain=None,
@@ -111,63 +109,88 @@ class Rival(Model):
         return replace(self, is_explained=is_explained, imports=imports)
 
     def train(self, training: TrainingSet) -> TrainedRival:
-        values = training.table.dense()
-        fills = fill_values(values, training.scale.gap_strata(training.design.outcome.strata))
-        values = filled(values, fills)
-        columns = np.flatnonzero(varies(values))
+        table = training.table
+        outcome = training.design.outcome
+        strata = training.scale.gap_strata(outcome.strata)
+        by_block = [(fill_values(block, strata), *_ends(block)) for block in table.blocks()]
+        fills, lowest, highest = np.concatenate(by_block, axis=1)
+        spreads = np.fmax(highest, fills) - np.fmin(lowest, fills)
+        columns = np.flatnonzero(spreads > 0)
         if not len(columns):
             raise FewmarkError("Every feature is constant in the training rows")
-        outcome = training.design.outcome
         if 0 < self.most_features < len(columns):
             most = max(self.most_features // len(outcome.views), 1)
-            kept = [cap_features(values[:, columns], view.target, most=most) for view in outcome.views]
+            values = filled(table.take_columns(columns).dense(), fills[columns])
+            kept = [cap_features(values, view.target, most=most) for view in outcome.views]
             columns = columns[np.unique(np.concatenate(kept))]
-        values = values.take(columns, axis=1)
-        factors = _factors(values)
-        values *= factors
-        estimator = self.fit(values, training.design, training.seed)
+        factors = _factors(spreads[columns])
+        values = _prepared(table.take_columns(columns), fills[columns], factors)
+        learned = self.fit(values, training.design, training.seed)
         return TrainedRival(
-            estimator=estimator,
-            features=training.table.features[columns],
+            estimator=learned.estimator,
+            features=table.features[columns],
             fills=fills[columns],
             factors=factors,
-            link=self._link(estimator, values, training),
-            weights=self.weigh(estimator) if self.weigh else None,
+            link=self._link(learned, values, training),
+            weights=self.weigh(learned.estimator) if self.weigh else None,
             explain=self.explain,
-            output=linked.output_of if isinstance(outcome, Linked) else _output,
+            output=_output_for(outcome),
         )
 
-    def _link(self, estimator: Estimator, values: Floats, training: TrainingSet) -> Link | None:
+    def _link(self, learned: Learned, values: Floats, training: TrainingSet) -> Link | None:
         design = training.design
+        estimator = learned.estimator
+
+        def refitted_output(rows: Flags, fold: int) -> Floats:
+            again = self.fit(values[rows], design.take(rows), training.seed)
+            return _output_for(design.outcome)(again.estimator, values)
+
+        inner_output = learned.inner_output or refitted_output
         if isinstance(design.outcome, Linked):
-            refit = self.stand_in(estimator) if self.stand_in else self.fit
             n_folds = 0 if training.only_ranks else INNER_FOLDS
             return linked.link_of(
-                estimator, refit, values, cast(Design[Linked], design), training.seed, n_folds
+                estimator, inner_output, values, cast(Design[Linked], design), training.seed, n_folds
             )
         if training.only_ranks:
             return None
-        if self.stand_in:
-            return _calibrated(estimator, self.stand_in(estimator), values, training)
-        if not hasattr(estimator, "predict_proba"):
-            return _calibrated(estimator, self.fit, values, training)
+        if self.needs_calibration or not hasattr(estimator, "predict_proba"):
+            return _calibrated(learned, inner_output, values, training)
         if self.is_balanced:
-            return partial(shift_prevalence, trained=0.5, target=float(training.design.outcome.target.mean()))
+            return partial(shift_prevalence, trained=0.5, target=float(design.outcome.target.mean()))
         return None
 
 
-def _calibrated(estimator: Estimator, refit: Fitter, values: Floats, training: TrainingSet) -> Link:
-    """The curve is learned on each row's score from a fit that left it out, put on the estimator's scale."""
-    design, is_share = training.design, hasattr(estimator, "predict_proba")
-    scores = _margins(is_share, _output(estimator, values))
+def _ends(values: Floats) -> tuple[Floats, Floats]:
+    return np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
+
+
+def _prepared(table: ScaledTable, fills: Floats, factors: Floats) -> Floats:
+    """With only one copy, as the table may be large."""
+    values = table.dense() if table.is_sparse else table.own_copy()
+    np.copyto(values, fills, where=np.isnan(values))
+    values *= factors
+    return values
+
+
+def _calibrated(learned: Learned, inner_output: InnerOutput, values: Floats, training: TrainingSet) -> Link:
+    """The curve is learned on rows' scores from a fit that left them out, put on the estimator's scale."""
+    design = training.design
+    is_share = hasattr(learned.estimator, "predict_proba")
+    seen = _margins(is_share, _output(learned.estimator, values))
+    scores = seen
     unseen = None
     if design.most_folds >= 2:
-        seen, scores = scores, np.empty(len(scores))
+        scores = np.empty(len(seen))
         folds = design.folds(INNER_FOLDS, training.seed)
         for fold in range(folds.max() + 1):
             rows = folds != fold
-            inner = _margins(is_share, _output(refit(values[rows], design.take(rows), training.seed), values))
+            inner = _margins(is_share, inner_output(rows, fold))
             scores[~rows] = aligned_scores(inner[~rows], inner[rows], seen[rows])
+            is_scored = folds <= fold
+            if design.take(is_scored).most_folds >= learned.enough_unseen:
+                break
+        design = design.take(is_scored)
+        scores = scores[is_scored]
         unseen = Unseen(ScoreScale.of(scores)(scores), is_complete=True)
     assert isinstance(design.outcome, Thresholded)
     return partial(_risks, design.outcome.link(scores, unseen, design.n_subjects), is_share)
@@ -182,13 +205,16 @@ def _margins(is_share: bool, output: Floats) -> Floats:
     return log_odds(_SUREST_VOTE + (1 - 2 * _SUREST_VOTE) * output) if is_share else output
 
 
+def _output_for(outcome: Outcome) -> Callable[[Estimator, Floats], Floats]:
+    return linked.output_of if isinstance(outcome, Linked) else _output
+
+
 def _output(estimator: Estimator, values: Floats) -> Floats:
     if hasattr(estimator, "predict_proba"):
         return estimator.predict_proba(values)[:, 1].astype(np.float64)
     return estimator.decision_function(values).astype(np.float64)
 
 
-def _factors(values: Floats) -> Floats:
-    """1, or a power of two for extreme units: a forest cannot split values that are within 1e-7."""
-    spread = np.ptp(values, axis=0)
+def _factors(spread: Floats) -> Floats:
+    """1, or a power of two for extreme units, which libraries that work in single precision cannot split."""
     return np.where((spread < 1e-5) | (spread > 1e30), np.ldexp(1.0, -np.frexp(spread)[1].clip(-1000)), 1.0)

@@ -6,8 +6,8 @@ import numpy as np
 from numba.extending import overload
 
 from fewmark._compile import Array, bare_kernel, summing_kernel
+from fewmark._random_kernels import below
 from fewmark.outcomes.protocols import Loss
-from fewmark.search._operators import below
 
 _LEARNING_RATE = 0.3
 _LONGEST_STEP = 0.5

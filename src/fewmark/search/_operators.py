@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewmark._compile import Array, bare_kernel, wide
+from fewmark._random_kernels import below, mixed, uniform
 from fewmark.signature._score_kernels import coefficient_of, feature_of
 from fewmark.signature.languages import LARGEST_COEFFICIENT
 
@@ -32,25 +33,6 @@ class Space(NamedTuple):
 
 
 @bare_kernel
-def _mixed(value: np.uint64) -> np.uint64:
-    """The output function of SplitMix64."""
-    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return value ^ (value >> np.uint64(31))
-
-
-@bare_kernel
-def uniform(state: Array) -> float:
-    state[0] += np.uint64(0x9E3779B97F4A7C15)
-    return wide(_mixed(state[0]) >> np.uint64(11)) / 2.0**53
-
-
-@bare_kernel
-def below(state: Array, bound: int) -> int:
-    return int(uniform(state) * bound)
-
-
-@bare_kernel
 def _gene(feature: int, coefficient: int) -> int:
     return feature * 256 + coefficient + 128
 
@@ -58,11 +40,11 @@ def _gene(feature: int, coefficient: int) -> int:
 @bare_kernel
 def _fingerprint(space: Space, model: Array, niche: int) -> np.uint64:
     """A hash that ignores the order of genes, or 0 for a model that is not allowed."""
-    total, positives = _mixed(np.uint64(niche + 2**40)), 0
+    total, positives = mixed(np.uint64(niche + 2**40)), 0
     cost = 0.0
     for index in range(len(model)):
         cost += space.costs[feature_of(model[index])]
-        total += _mixed(np.uint64(model[index]))
+        total += mixed(np.uint64(model[index]))
         positives += coefficient_of(model[index]) > 0
     is_one_sided_ratio = space.niche_language[niche] == RATIO and (positives == 0 or positives == len(model))
     is_allowed = space.min_size <= len(model) <= space.max_size and not is_one_sided_ratio
@@ -82,9 +64,9 @@ def formula_prints(genes: Array, sizes: Array, kinds: Array, rows: Array, out: A
         model, smallest = genes[rows[index], : sizes[rows[index]]], LARGEST_COEFFICIENT
         for place in range(len(model)):
             smallest = min(smallest, abs(coefficient_of(model[place])))
-        total, factor = _mixed(np.uint64(kinds[index] + 2**40)), LARGEST_COEFFICIENT // smallest
+        total, factor = mixed(np.uint64(kinds[index] + 2**40)), LARGEST_COEFFICIENT // smallest
         for place in range(len(model)):
-            total += _mixed(
+            total += mixed(
                 np.uint64(feature_of(model[place]) * 2**14 + coefficient_of(model[place]) * factor + 2**13)
             )
         out[index] = total

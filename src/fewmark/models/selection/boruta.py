@@ -59,9 +59,12 @@ def _contest(
     values: Floats, labels: NDArray[np.intp], contenders: NDArray[np.bool_], rng: np.random.Generator
 ) -> tuple[Floats, float]:
     """The contenders' mean |SHAP|, and the highest among the shadows."""
-    from fewmark.models.forest import BalancedForest
+    from fewmark.models.forest import Grower
 
-    table: NDArray[Any] = np.hstack([values[:, contenders], rng.permuted(values, axis=0)], dtype=np.float32)
-    forest = BalancedForest(N_TREES, max_depth=5, random_state=rng.integers(2**32)).fit(table, labels)
+    table = np.hstack([values[:, contenders], rng.permuted(values, axis=0)])
+    grower = Grower(table, int(rng.integers(2**32)))
+    forest = grower.balanced_forest(
+        labels, np.ones(len(table), dtype=bool), N_TREES, deepest=5, smallest_leaf=1
+    )
     importance = np.abs(of_forest(forest, table[:MOST_EXPLAINED_ROWS], table, 0).values).mean(axis=0)
     return importance[: contenders.sum()], importance[contenders.sum() :].max()
