@@ -9,6 +9,7 @@ import pytest
 
 from fewmark import Signature, SignatureClassifier
 from fewmark.api.config import read_config
+from fewmark.api.demo import simulated_outcome
 from fewmark.settings import declared_options
 
 FIT = ("fit", "counts.tsv", "--samples", "samples.tsv", "--out", "out")
@@ -30,10 +31,30 @@ def test_the_command_and_the_estimator_agree(fewmark, cohort):
     assert pd.read_csv("out/features.tsv", sep="\t")["coefficient"].count() == len(stored)
 
 
+@pytest.mark.parametrize(
+    ("outcome", "options", "title"),
+    [
+        (None, (), "Telling cases from controls"),
+        ("classes", ("--label", "label"), "Telling 3 classes apart"),
+        ("number", ("--value", "value"), "Predicting a number"),
+        ("survival", ("--time", "time", "--event", "event"), "Predicting the time to an event"),
+    ],
+)
+def test_the_printed_card_says_that_it_was_not_judged(fewmark, cohort, outcome, options, title):
+    if outcome:
+        simulated_outcome(cohort[0], outcome).to_csv("samples.tsv", sep="\t")
+    assert fewmark(*FIT, *options, "--max-features", "3").status == 0
+    card = Path("out/card.html").read_text(encoding="utf-8")
+    assert f"<h1>{title}</h1>" in card
+    assert "has not been judged on unseen samples" in card
+    assert card.count("<tr data-term=") == len(Signature.load("out/signature.json"))
+
+
 def test_test_rows_are_not_trained_on(fewmark, cohort):
     counts, samples = cohort
     samples.assign(split=["train"] * 60 + ["test"] * 30).to_csv("samples.tsv", sep="\t")
     assert "On 30 test samples" in fewmark(*FIT).out
+    assert "On 30 test samples: sensitivity" in Path("out/card.html").read_text(encoding="utf-8")
     counts.iloc[60:] = counts.iloc[60:, ::-1].to_numpy()
     counts.to_csv("counts.tsv", sep="\t")
     fewmark(*FIT, "--out", "altered")

@@ -132,7 +132,7 @@ def test_methods_give_the_filters_the_rows_and_the_rule():
     found = evaluate(X, y, max_adjusted_p=0.5, **quick)
     text = words(rendered(found), "methods")
     # By default a feature needs 30 samples, which are 7.5% of a class of 400.
-    assert "at least 7.5% of the cases or of the controls, and to reach a mean abundance of 0.01%" in text
+    assert "at least 7.5% of the samples of one class, and to reach a mean abundance of 0.01%" in text
     assert "adjusted p over 0.5 were dropped" in text
     assert "Only the 800 development samples were used for the final models" in text
     assert found.signature.card().decision in text

@@ -10,7 +10,7 @@ import pandas as pd
 from fewmark._files import Place
 from fewmark.api.folder import FIT_FILES, Folder, table_text
 from fewmark.api.run import load_cohorts
-from fewmark.api.storage import signature_files
+from fewmark.api.storage import CARD, signature_files
 from fewmark.cohort.cohort import Cohort
 from fewmark.cohort.files import Paths, table_paths
 from fewmark.cohort.plan import make_plan
@@ -30,6 +30,10 @@ from fewmark.settings import Settings, usage
 from fewmark.signature import Signature
 
 log = logging.getLogger(__name__)
+
+_NOT_JUDGED = (
+    "This card has not been judged on unseen samples. “fewmark run” or “fewmark validate” does that."
+)
 
 
 @dataclass(frozen=True)
@@ -98,6 +102,7 @@ def fit(features: Paths, out: Place, *, overwrite: bool = False, **options: Any)
     folder.write(
         {
             **signature_files(found.signature, {"test samples": test}),
+            CARD: _printed_card(found.signature, cohort, settings, test),
             "family.tsv": table_text(_members(found.family)),
             "features.tsv": table_text(by_feature.rename_axis("feature").reset_index()),
             "predictions.tsv": table_text(by_sample),
@@ -134,11 +139,27 @@ def _fit_linked(cohort: Cohort[Linked], settings: Settings, folder: Folder) -> F
     folder.write(
         {
             **signature_files(found.signature, {}),
+            CARD: _printed_card(found.signature, cohort, settings, None),
             "features.tsv": table_text(_evidence(found.signature).rename_axis("feature").reset_index()),
             "predictions.tsv": table_text(by_sample),
         }
     )
     return Fitted(found.signature, found.family, found.n_evaluated, None, found.is_interrupted)
+
+
+def _printed_card(
+    signature: Signature, cohort: Cohort[AnyOutcome], settings: Settings, test: Performance | None
+) -> str:
+    # The report's packages are slow to import, and only this step needs them.
+    from fewmark.report import heading, outcome_words, render_card
+    from fewmark.report.summary import performance_in_words
+
+    title = heading.default_title(signature.class_names, settings.inputs.label)
+    if signature.link:
+        column = cohort.roles.event or cohort.roles.label
+        title = outcome_words.default_title(signature.link.kind, len(signature.class_starts), column)
+    performance = performance_in_words(test, "test samples") if test else []
+    return render_card(signature, settings.report.title or title, performance or [_NOT_JUDGED])
 
 
 def _evidence(signature: Signature) -> pd.DataFrame:

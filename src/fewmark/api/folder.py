@@ -23,7 +23,7 @@ RESULT_FILES = (
     *(RESULTS, "report.html", "metrics.tsv", "predictions.tsv", "scoreboard.tsv"),
     *("signature.json", "signature.txt", "card.html"),
 )
-FIT_FILES = ("signature.json", "signature.txt", "predictions.tsv", "family.tsv", "features.tsv")
+FIT_FILES = ("signature.json", "signature.txt", "card.html", "predictions.tsv", "family.tsv", "features.tsv")
 
 
 class Folder:

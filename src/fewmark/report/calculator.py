@@ -32,7 +32,7 @@ _OUTPUTS = {
     None: ("Score", "Risk", "Call"),
     "number": ("Score", "Value", "Interval"),
     "survival": ("Score", "Risk", "Risk group"),
-    "classes": ("Scores", "Probability", "Call"),
+    "classes": ("Highest score", "Probability", "Call"),
 }
 # Taking these from where `predict` has them keeps the two in step.
 _SPELLINGS = {

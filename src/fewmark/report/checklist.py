@@ -1,4 +1,7 @@
-"""The 27 items of the TRIPOD+AI guideline in our own words, and what a run answers of each."""
+"""The 27 items of the TRIPOD+AI guideline in our own words, and what a run answers of each.
+
+They are numbered as in the guideline's checklist (Collins et al., BMJ 2024;385:e078378).
+"""
 
 from dataclasses import dataclass
 
@@ -64,7 +67,9 @@ def _introduction() -> list[ChecklistItem]:
     return [
         ChecklistItem("Title", left="Name the outcome, the people, and whether a model was built or tested."),
         ChecklistItem("Abstract", left="Sum up the aim, the data, the methods and the main result."),
-        ChecklistItem("Background", left="Who would be tested, when, and what a result would lead to."),
+        ChecklistItem(
+            "Background", left="Who would be tested, when and why, and any known health inequalities."
+        ),
         ChecklistItem("Objectives", left="Say whether you set out to build a model, to test one, or both."),
     ]
 
@@ -83,7 +88,8 @@ def _data(contents: Contents) -> list[ChecklistItem]:
         ),
         ChecklistItem("Outcome", left="How it was defined, and whether those who judged were blind."),
         ChecklistItem(
-            "Predictors", left="How samples were collected and measured, and how classes fell over batches."
+            "Predictors",
+            left="Why these, how and when they were measured, and how the outcome fell over batches.",
         ),
         ChecklistItem("Sample size", left="How it was decided, and why it is enough."),
         ChecklistItem(
@@ -144,7 +150,7 @@ def _findings(contents: Contents) -> list[ChecklistItem]:
     return [
         ChecklistItem(
             "Participant flow",
-            f"{contents.of_cohort} counts the samples of each set and class.",
+            f"{contents.of_cohort} counts the samples of each set, and any classes or events.",
             "Who was screened and lost before this run, and the participants’ characteristics.",
         ),
         development,

@@ -79,6 +79,8 @@ def row_axis(labels: Sequence[str], **more: Any) -> Json:
 
 
 def column_axis(labels: Sequence[str], title: str, **more: Any) -> Json:
+    # Plotly would hide a label that slants over the figure's edge, so labels lie flat or stand upright.
+    more = {"autotickangles": [0, -90], **more}
     return axis(title, **_ticked(labels), range=[-0.5, len(labels) - 0.5], fixedrange=True, **more)
 
 

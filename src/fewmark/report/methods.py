@@ -7,13 +7,13 @@ from typing import Any
 from fewmark.cohort.units import BY_TOTAL
 from fewmark.models.catalogue import BASELINES, CLINICAL, COMBINED, COVARIATES, record_of
 from fewmark.report.context import Context
+from fewmark.report.filters import filters_in_words
 from fewmark.report.parts import TextTable
 from fewmark.report.scorecard import term
 from fewmark.report.summary import rates
 from fewmark.report.wording import counted, decimal, given_percent, joined, p_statement, signed, with_interval
 from fewmark.settings import Settings
 from fewmark.settings.declare import NO_LIMIT
-from fewmark.settings.signature import default_min_mean, default_min_prevalence
 from fewmark.signature import Signature
 
 _SEARCHES = {
@@ -191,9 +191,16 @@ def _models(context: Context) -> Iterator[str]:
     if evaluation.clinical:
         yield f"Every model could also use {joined(evaluation.clinical)}, in their own units."
     if CLINICAL in evaluation.models:
-        yield "As a baseline, the same method was applied to those clinical variables alone."
+        yield f"As a baseline, {_baseline(context)} was also fitted to those clinical variables alone."
     if unfinished := [*evaluation.failed, *evaluation.skipped]:
         yield f"Requested but not completed: {joined(map(context.title, unfinished))}."
+
+
+def _baseline(context: Context) -> str:
+    """The baseline is made as the signature is or, without one, as the first model."""
+    if context.signature:
+        return "a signature"
+    return context.phrase(next(iter(context.evaluation.models)))
 
 
 def _signature(context: Context) -> Iterator[str]:
@@ -236,24 +243,11 @@ def _signature(context: Context) -> Iterator[str]:
 
 
 def _filters(context: Context, signature: Signature) -> Iterator[str]:
-    settings, cohort = context.evaluation.settings, context.evaluation.cohort
-    are_abundances = settings["abundances"]
-    if are_abundances is None:
-        are_abundances = signature.scale.is_abundance
-    if not are_abundances:
-        return
-    prevalence, mean = settings["min_prevalence"], settings["min_mean"]
-    if prevalence is None:
-        prevalence = default_min_prevalence(min(cohort.development.cases, cohort.development.controls))
-    exception = ""
-    if mean is None:
-        mean = default_min_mean(cohort.n_features)
-        exception = " (waived for features with a very small p)"
-    yield (
-        f"For the final signature, a feature had to be present in at least {100 * prevalence:.3g}% of the "
-        f"cases or of the controls, and to reach a mean abundance of {100 * mean:.3g}% in one "
-        f"class{exception}."
-    )
+    cohort = context.evaluation.cohort
+    n_in_smallest = min(cohort.development.cases, cohort.development.controls)
+    settings = context.evaluation.settings
+    if words := filters_in_words(signature, settings, cohort.n_features, "class", n_in_smallest):
+        yield words
 
 
 def _preselection(settings: dict[str, Any]) -> Iterator[str]:
@@ -322,11 +316,11 @@ def _statistics(context: Context) -> Iterator[str]:
     tests = {
         "DeLong": "DeLong’s test",
         "DeLong by subject": "DeLong’s test with samples clustered by subject",
-        "DeLong within folds": "DeLong’s test within folds, with its variance doubled",
+        "DeLong within folds": "DeLong’s test within folds (with its variance doubled)",
         "subject bootstrap": "a t test on the subject bootstrap’s standard error",
     }
     if used := list(dict.fromkeys(tests[pair.difference.method] for pair in evaluation.comparisons)):
-        yield f"AUCs were compared by {' or '.join(used)}, without correction for multiplicity."
+        yield f"AUCs were compared by {' or by '.join(used)}, without correction for multiplicity."
     yield from _thresholds(context)
     yield from _further(context)
 
@@ -421,10 +415,6 @@ def _results(context: Context) -> Iterator[str]:
     )
     if context.evaluation.adjust and performance.adjusted_auc:
         yield f"Its adjusted AUC was {with_interval(performance.adjusted_auc, decimal, '95% CI ')}."
-    studies = context.evaluation.leave_out
-    if studies and (transfer := studies.models.get(lead.name)) and transfer.pooled:
-        pooled = with_interval(transfer.pooled.estimate, decimal, "95% CI ")
-        yield f"On left-out groups its pooled AUC was {pooled}, with I² {transfer.pooled.i_squared:.0%}."
     if performance.headline:
         yield f"At its threshold it had {rates(performance.headline).replace(', ', ' and ')}."
     if context.signature and (decision := context.signature.card().decision):
@@ -435,3 +425,8 @@ def _results(context: Context) -> Iterator[str]:
             f"Its AUC minus that of {context.phrase(rival.name)} was "
             f"{with_interval(found.estimate, signed, '95% CI ')}{tested}."
         )
+    # Last, so that the figures above are not taken for those of the left-out groups.
+    studies = context.evaluation.leave_out
+    if studies and (transfer := studies.models.get(lead.name)) and transfer.pooled:
+        pooled = with_interval(transfer.pooled.estimate, decimal, "95% CI ")
+        yield f"On left-out groups its pooled AUC was {pooled}, with I² {transfer.pooled.i_squared:.0%}."

@@ -1,13 +1,14 @@
 """Sentences on a run for several classes, a number or survival. The terminal prints some of them too."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from fewmark.cohort.plan import Stage
 from fewmark.evaluation.results.assessment import Assessment
 from fewmark.metrics.difference import Difference
 from fewmark.models.catalogue import CLINICAL, SIGNATURE
-from fewmark.report.wording import counted, decimal, joined, p_statement, with_interval
-from fewmark.settings.signature import default_min_mean
+from fewmark.report.filters import filters_in_words
+from fewmark.report.wording import counted, decimal, joined, p_statement, signed, with_interval
 
 _MEANINGS = {
     "classes": "The macro AUC is the mean, over the classes, of the chance that a sample of the class gets a "
@@ -18,8 +19,8 @@ _MEANINGS = {
     "higher score: 0.5 is a coin toss, and 1 is perfect.",
 }
 _CARDS = {
-    "classes": "Each class had a teacher against the rest, and the card imitates them all with one panel. A "
-    "softmax turns the classes' scores into probabilities",
+    "classes": "For each class, a model of many features was fitted against the other classes, and the card "
+    "imitates all these models with one panel. A softmax turns the classes' scores into probabilities",
     "number": "The card was fitted to the outcome's ranks. A rising table turns its score into a value, "
     "with a conformal prediction interval",
     "survival": "The card was fitted to the deviance residuals. A Cox model with Breslow's baseline turns "
@@ -27,24 +28,38 @@ _CARDS = {
 }
 
 
+def default_title(outcome: str, n_classes: int, column: str | None) -> str:
+    """`column` holds the value or the event. A name that says nothing is left out."""
+    if outcome == "classes":
+        return f"Telling {n_classes} classes apart"
+    if outcome == "number":
+        return "Predicting a number" if column in (None, "value", "y") else f"Predicting {column}"
+    if column in (None, "event"):
+        return "Predicting the time to an event"
+    return f"Predicting the time to {column}"
+
+
 def title_of(found: Assessment, given: str | None) -> str:
-    column = found.outcome_columns[-1]
-    titles = {
-        "classes": f"Telling {len(found.class_names)} classes apart",
-        "number": "Predicting a number" if column in ("value", "y") else f"Predicting {column}",
-        "survival": "Predicting the time to an event"
-        if column == "event"
-        else f"Predicting the time to {column}",
-    }
-    return given or titles[found.outcome]
+    return given or default_title(found.outcome, len(found.class_names), found.outcome_columns[-1])
 
 
 def lede(found: Assessment) -> list[str]:
-    outcome = joined(f"“{name}”" for name in found.class_names or found.outcome_columns)
-    source = (
-        "a stored signature" if found.kind == "validation" else counted(found.n_features, "measured feature")
-    )
-    return [f"The outcome, {outcome}, is predicted from {source}.", _MEANINGS[found.outcome]]
+    source = counted(found.n_features, "measured feature")
+    if found.kind == "validation":
+        source = "a stored signature"
+    elif found.clinical:
+        source += f", together with {joined(found.clinical)}"
+    return [f"{_predicted(found)} is predicted from {source}.", _MEANINGS[found.outcome]]
+
+
+def _predicted(found: Assessment) -> str:
+    if found.outcome == "classes":
+        names = ", ".join(found.class_names)
+        return f"A sample’s class ({names})"
+    if found.outcome == "number":
+        return f"The number in the column “{found.outcome_columns[0]}”"
+    time, event = found.outcome_columns
+    return f"The time to the event, in the columns “{time}” and “{event}”,"
 
 
 def stage_titles(found: Assessment) -> dict[Stage, str]:
@@ -52,6 +67,23 @@ def stage_titles(found: Assessment) -> dict[Stage, str]:
 
 
 def performance(found: Assessment) -> list[str]:
+    """For the printed card, which is read without the report."""
+    sentences = results(found)
+    if left_out := _on_left_out_studies(found):
+        sentences.append(left_out)
+    if found.cautions:
+        sentences.append(f"The report raises {counted(len(found.cautions), 'caution')}.")
+    return sentences
+
+
+def _on_left_out_studies(found: Assessment) -> str:
+    mean = found.left_out_mean(found.lead.name)
+    if mean is None:
+        return ""
+    return f"On each left-out study: a mean {found.measures[0].title} of {decimal(mean)}."
+
+
+def results(found: Assessment) -> list[str]:
     """Of the lead model, on the most independent samples first."""
     measure = found.measures[0]
     held = "samples of a validation cohort" if found.kind == "validation" else "held-out samples"
@@ -73,10 +105,10 @@ def answers(found: Assessment) -> Iterator[str]:
             columns = ", ".join(found.adjust)
             yield f"Adjusted for {columns} ({place}): {title} {with_interval(figures.adjusted)}."
         if gain := found.difference(lead.name, CLINICAL, stage):
-            columns = ", ".join(found.clinical)
-            yield f"Adds to {columns} ({place}): a gain in {title} of {gain_in_words(gain)}."
-    if (mean := found.left_out_mean(lead.name)) is not None:
-        yield f"On each left-out study: a mean {title} of {decimal(mean)}."
+            columns = joined(found.clinical)
+            yield f"Against {columns} alone ({place}): a difference in {title} of {gain_in_words(gain)}."
+    if left_out := _on_left_out_studies(found):
+        yield left_out
     if lead.repeats:
         yield f"Over {len(lead.repeats.aucs)} partitions: a mean {title} of {decimal(lead.repeats.mean)}."
     if lead.permutation:
@@ -85,7 +117,37 @@ def answers(found: Assessment) -> Iterator[str]:
 
 
 def gain_in_words(gain: Difference) -> str:
-    return with_interval(gain.estimate) + ("" if gain.p_value is None else f", {p_statement(gain.p_value)}")
+    return with_interval(gain.estimate, signed) + (
+        "" if gain.p_value is None else f", {p_statement(gain.p_value)}"
+    )
+
+
+def _counts(found: Assessment) -> Iterator[str]:
+    """The samples of each class, or the events, in each set."""
+    if found.outcome == "number":
+        return
+    column = found.observed["label" if found.class_names else "event"]
+    titles = {
+        "development": "The development set",
+        "holdout": f"The {stage_titles(found)['holdout'].lower()}",
+    }
+    for key, title in titles.items():
+        counts = Counter(
+            value for value, where in zip(column, found.samples.sets, strict=True) if where == key
+        )
+        if not counts:
+            continue
+        if found.class_names:
+            sizes = joined(f"{counts[code]:,} of {name}" for code, name in enumerate(found.class_names))
+            yield f"{title} had these samples: {sizes}."
+        else:
+            yield f"{title} had {counted(counts[1], 'event')} and {counted(counts[0], 'censored time')}."
+
+
+def _described(found: Assessment, model: str) -> str:
+    if model == CLINICAL and found.signature_document:
+        return "a points card of the clinical variables alone"
+    return found.models[model].description
 
 
 def methods(found: Assessment) -> list[str]:
@@ -101,13 +163,15 @@ def methods(found: Assessment) -> list[str]:
     if found.kind == "validation":
         return [
             f"A stored signature was applied to {sets.count('holdout'):,} samples, with nothing refitted.",
+            *_counts(found),
             intervals,
         ]
     held = f"{sets.count('holdout'):,} samples were held out and judged once, by the final models"
     paragraphs = [
         f"fewmark {found.versions['fewmark']} trained and cross-validated the models on "
         f"{sets.count('development'):,} samples in {found.n_folds} folds, with each subject on one side "
-        f"of every split. {held if 'holdout' in sets else 'No sample was held out'}."
+        f"of every split. {held if 'holdout' in sets else 'No sample was held out'}.",
+        *_counts(found),
     ]
     if signature := found.signature:
         is_validated = signature.link and signature.link.validated
@@ -117,25 +181,12 @@ def methods(found: Assessment) -> list[str]:
             f"The signature is a points card of {counted(len(signature), 'feature')}, found anew "
             f"in each fold. {_CARDS[found.outcome]}; these were fitted to {source}.{beyond}"
         )
-        if signature.scale.is_abundance:
-            paragraphs.append(_filters(found))
-    if rivals := [one.description for name, one in found.models.items() if name != SIGNATURE.name]:
+        group = "class" if found.class_names else "stratum of the outcome"
+        if filters := filters_in_words(signature, found.settings, found.n_features, group, None):
+            paragraphs.append(filters)
+    if rivals := [_described(found, name) for name in found.models if name != SIGNATURE.name]:
         paragraphs.append(f"The other models, on the same folds, were {joined(rivals)}.")
     if found.clinical:
-        paragraphs.append(f"Every model could use the clinical variables {joined(found.clinical)}.")
+        paragraphs.append(f"Every model could also use this clinical information: {joined(found.clinical)}.")
     in_folds = "In cross-validation, ranks are compared within folds, and the intervals are widened for the "
     return [*paragraphs, f"{intervals} {in_folds}training samples that the folds share."]
-
-
-def _filters(found: Assessment) -> str:
-    share = found.settings["min_prevalence"]
-    present = "10% (less where the smallest has over 300 samples)" if share is None else f"{100 * share:.3g}%"
-    mean = found.settings["min_mean"]
-    exception = ""
-    if mean is None:
-        mean = default_min_mean(found.n_features)
-        exception = " (waived for features with a very small p)"
-    return (
-        f"Among the strata that the splits balance, a feature had to be present in at least {present} "
-        f"of one, and to reach a mean abundance of {100 * mean:.3g}% in one{exception}."
-    )

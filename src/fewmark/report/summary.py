@@ -291,7 +291,7 @@ def measured_performance(evaluation: Findings) -> list[str]:
         samples = "samples of a validation cohort"
     elif stage == "cv":
         samples = "samples in cross-validation, where each fold had its own signature"
-    sentences = _performance_in_words(performance, samples)
+    sentences = performance_in_words(performance, samples)
     if (studies := evaluation.leave_out) and (pooled := _pooled(context)):
         sentences.append(f"Pooled AUC on an unseen {studies.column}: {with_interval(pooled.estimate)}.")
     if evaluation.cautions:
@@ -299,7 +299,7 @@ def measured_performance(evaluation: Findings) -> list[str]:
     return sentences
 
 
-def _performance_in_words(performance: Performance, samples: str) -> list[str]:
+def performance_in_words(performance: Performance, samples: str) -> list[str]:
     sentences = []
     if rule := performance.rule_in_words(samples):
         sentences.append(rule)
