@@ -19,10 +19,14 @@ LINEAGE = (
 
 
 @cache
-def twenty(kind):
+def twenty(kind, n_classes=2):
     """Twenty features with long names: abundances under lineages, or levels that have limits."""
-    random, y = np.random.default_rng(0), np.arange(300) % 2
-    values = random.lognormal(0.9 * y[:, None], 1, (300, 20))
+    random, y = np.random.default_rng(0), np.arange(300) % n_classes
+    means = 0.9 * y[:, None]
+    if n_classes > 2:
+        means = random.normal(size=(n_classes, 20))[y]
+        y = [f"Carcinoma type {code:02}" for code in y]
+    values = random.lognormal(means, 1, (300, 20))
     X = pd.DataFrame(
         values, columns=[f"Insulin-like growth factor-binding protein {i} <b>" for i in range(20)]
     )
@@ -86,6 +90,46 @@ def test_twenty_features_print_on_one_page_in_nine_points(visit, tmp_path, kind,
     assert (n_pages, smallest > 8.99) == (1, True)
     assert f"Score{signature.score(sample)[0]:.0f}Risk{risk}Call{call}" in text
     assert all(value in text for value in typed)
+
+
+@pytest.mark.parametrize("kind", ["lineages", "levels"])
+def test_twenty_classes_print_on_one_page_with_each_score(visit, tmp_path, kind):
+    found, X = twenty(kind, n_classes=20)
+    signature, card = found.signature, found.signature.card()
+    save_results(found, tmp_path / "out")
+    page = visit((tmp_path / "out/card.html").read_text(encoding="utf-8"))
+    sample = X.iloc[[1]]
+    for place, name in enumerate(signature.coefficients):
+        page.fill(f"#term{place}", f"{sample[name].item():.6g}")
+    scores = signature.score(sample)[0]
+    assert (len(signature), len(scores)) == (20, 20)
+    for paper in ("A4", "Letter"):
+        n_pages, text, smallest = printed(page, paper)
+        assert n_pages == 1
+        assert smallest > 8.99
+        for entry in card.entries:
+            cuts = [step.condition.removeprefix("> ") for step in entry.steps[1:]]
+            assert "".join(map(str, [*cuts, *entry.class_points])) in text
+        for (name, start), score in zip(card.starts, scores, strict=True):
+            assert squeezed(f"{name}{start:+d}{score:.0f}").replace("+0", "0") in text
+        assert f"Highestscore{scores.max():.0f}Probability" in text
+        assert f"Thereportraises{len(found.cautions)}caution" in text
+
+
+def test_a_yes_or_no_has_no_limits(visit):
+    random, y = np.random.default_rng(0), np.arange(120) % 2
+    X = pd.DataFrame(
+        {"level": random.normal(10 + y), "smokes": np.where(random.random(120) < 0.1 + 0.7 * y, "yes", "no")}
+    )
+    quick = {"folds": 2, "auto_runs": 10, "calibration_folds": 0, "jobs": 1}
+    found = evaluate(X[["level"]], y, clinical=X[["smokes"]], models=["signature"], min_features=2, **quick)
+    page = visit(render_card(found.signature, "", []))
+    limits = page.locator("td[data-label='No call outside']").all_text_contents()
+    by_name = {
+        entry.feature: text for entry, text in zip(found.signature.card().entries, limits, strict=True)
+    }
+    assert by_name["smokes=yes"] == ""
+    assert " to " in by_name["level"]
 
 
 def test_names_on_the_card_stay_text(visit, result, awkward):

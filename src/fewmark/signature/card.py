@@ -78,6 +78,9 @@ def _entry(signature: SignatureParts, name: str) -> Entry:
     if profile and isinstance(transform, Points):
         n_passed = int(np.searchsorted(transform.edges, profile.fill))
         if_blank = str(n_passed) if signature.class_starts else steps[n_passed].points
+    limits = None
+    if profile and not _is_yes_or_no(signature, name):
+        limits = profile.limits
     return Entry(
         feature=name,
         weight=signature.weight_of(name),
@@ -85,11 +88,16 @@ def _entry(signature: SignatureParts, name: str) -> Entry:
         is_clinical=name in signature.scale.clinical,
         steps=steps,
         if_blank=if_blank,
-        limits=profile.limits if profile else None,
+        limits=limits,
         evidence=signature.evidence.get(name),
         cost=signature.costs.get(name),
         class_points=signature.class_points.get(name, ()),
     )
+
+
+def _is_yes_or_no(signature: SignatureParts, name: str) -> bool:
+    clinical = signature.scale.clinical.get(name)
+    return clinical is not None and clinical.level is not None
 
 
 def _steps(signature: SignatureParts, name: str, weight: int) -> tuple[Step, ...]:
@@ -102,8 +110,7 @@ def _steps(signature: SignatureParts, name: str, weight: int) -> tuple[Step, ...
     edges = [in_decimals(edge, as_percent=signature.has_percent_cuts(name)) for edge in transform.edges]
     lowest = "absent" if signature.scale.is_fraction(name) and transform.edges[0] == 0 else f"≤ {edges[0]}"
     conditions = [lowest, *(f"> {edge}" for edge in edges)]
-    clinical = signature.scale.clinical.get(name)
-    if clinical and clinical.level is not None and len(conditions) == 2:
+    if _is_yes_or_no(signature, name) and len(conditions) == 2:
         conditions = ["no", "yes"]
     points = [f"{weight * level:+d}" if level else "0" for level in levels]
     return tuple(map(Step, conditions, points))

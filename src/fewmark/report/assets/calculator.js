@@ -68,7 +68,7 @@
     const nBlank = fields.filter((field) => field.isBlank).length;
     const remarks = [];
     if (fields.some((field) => field.isUnusual)) remarks.push("A marked value is far outside the training range. Check it and its unit.");
-    if (nBlank) remarks.push(`${nBlank} of ${fields.length} values are missing and were filled as in training.`);
+    if (nBlank) remarks.push(`${nBlank} of ${fields.length} values ${nBlank === 1 ? "is missing and was" : "are missing and were"} filled as in training.`);
     return remarks.join(" ");
   };
 
@@ -94,6 +94,10 @@
     inputs[place].setAttribute("aria-invalid", isMarked);
   };
 
+  const showClassScores = (scores) => {
+    panel.querySelectorAll(".classes output").forEach((output, place) => (output.textContent = scores ? digits(scores[place]) : ""));
+  };
+
   const copyForPrinting = (input) => {
     if (!input.nextElementSibling?.matches(".typed")) input.after(Object.assign(document.createElement("span"), { className: "typed" }));
     input.nextElementSibling.textContent = input.selectedOptions?.[0].text ?? input.value;
@@ -110,10 +114,9 @@
     put("score", score, digits);
     put("probability", probability, percent);
     put("call", call, called);
-    if (signature.link && points) {
-      const answers = linkedAnswer(signature.link, points, { digits, percent }).slice(0, doubt ? 1 : 3);
-      answers.forEach(([value, text], place) => put(["score", "probability", "call"][place], value, () => text));
-    }
+    const answers = signature.link && points ? linkedAnswer(signature.link, points, { digits, percent }) : [];
+    answers.slice(0, doubt ? 1 : 3).forEach(([value, text], place) => put(["score", "probability", "call"][place], value, () => text));
+    showClassScores(answers[0]?.[0]);
     document.getElementById("remark").textContent = remark;
     answer.classList.toggle("warning", isWarning);
   };

@@ -51,6 +51,9 @@
     };
   };
 
+  // On a phone, a number's remark in brackets goes under it, where the figure's edge cannot cut it off.
+  const stacked = (trace) => (trace.mode === "text" ? { ...trace, text: trace.text.map((text) => text.replace(" (", "<br>(")) } : trace);
+
   // A name that lost its middle gets it back if it then takes under half of the figure.
   const widened = (layout, width) => {
     const labels = layout.yaxis?.ticktext;
@@ -62,11 +65,12 @@
 
   const draw = (plot) => {
     const { data, layout: full } = JSON.parse(plot.closest(".view").querySelector("script").textContent);
-    const layout = matchMedia("screen and (max-width: 640px)").matches ? narrowed(full, data) : widened(full, plot.clientWidth);
+    const isPhone = matchMedia("screen and (max-width: 640px)").matches;
+    const layout = isPhone ? narrowed(full, data) : widened(full, plot.clientWidth);
     plot.style.height = `${layout.height}px`;
     // A finger on a figure should scroll the page.
     const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom";
-    const whole = { data, layout: { ...layout, template, dragmode, width: plot.clientWidth } };
+    const whole = { data: isPhone ? data.map(stacked) : data, layout: { ...layout, template, dragmode, width: plot.clientWidth } };
     const figure = painted(whole, palettes[root.dataset.theme]);
     drawnAs.set(plot, wanted(plot));
     return Plotly.newPlot(plot, figure.data, figure.layout, { displayModeBar: false });

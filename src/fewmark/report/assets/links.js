@@ -10,7 +10,12 @@ const linkedAnswer = (link, points, { digits, percent }) => {
     const share = (score - link.scores[after - 1]) / (link.scores[after] - link.scores[after - 1]);
     return line[after - 1] + share * (line[after] - line[after - 1]);
   };
-  const short = (number) => digits(Number(number.toPrecision(5)));
+  // To about a hundredth of the table's span: a card is no more exact than that.
+  const short = (number) => {
+    const span = link.values.at(-1) - link.values[0] || Math.abs(number) || 1;
+    const step = 10 ** (Math.floor(Math.log10(Math.abs(span))) - 2);
+    return digits(Math.round(number / step) * step);
+  };
 
   // Each gives the three outputs, as a value and its text.
   const answers = {
@@ -32,7 +37,7 @@ const linkedAnswer = (link, points, { digits, percent }) => {
       const weights = scores.map((one) => Math.exp(link.slope * (one - highest)));
       const chances = weights.map((weight) => weight / sum(weights));
       const call = scores.indexOf(highest);
-      return [[scores, scores.map(digits).join(" / ")], [chances, percent(chances[call])], [link.classes[call], link.classes[call]]];
+      return [[scores, digits(highest)], [chances, percent(chances[call])], [link.classes[call], link.classes[call]]];
     },
   };
   return answers[link.kind]();

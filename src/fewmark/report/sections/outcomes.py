@@ -9,6 +9,7 @@ from fewmark.report.outcome_words import stage_titles
 from fewmark.report.palette import Pen
 from fewmark.report.parts import Cell, Figure, Numbers, Panel, TextTable, View, filled
 
+_CLASSES_IN_HALF_A_PAGE = 10
 _GROUP_PENS = {"low": Pen("control"), "middle": Pen("muted", "dash"), "high": Pen("case")}
 _AGREEMENT_GUIDES = {
     "classes": "Probabilities of all the classes, in bins, against how often they came true.",
@@ -21,7 +22,13 @@ def title_of(model: str) -> str:
     return "Clinical variables alone" if model == CLINICAL else record_of(model).title
 
 
+def _ratio(value: float | None) -> str:
+    return wording.general(value, digits=3)
+
+
 def style_of(measure: Metric) -> wording.Style:
+    if measure.key == "hazard_ratio":
+        return _ratio
     return wording.general if measure.key == "mae" else wording.decimal
 
 
@@ -110,7 +117,7 @@ def _details(found: Assessment) -> list[Panel]:
             label = f"{title_of(name)} · {stage_titles(found)[stage].lower()}"
             details = figures.details
             if details.risk_groups:
-                ratio = wording.with_interval(figures.estimates["hazard_ratio"], prefix="95% CI ")
+                ratio = wording.with_interval(figures.estimates["hazard_ratio"], _ratio, prefix="95% CI ")
                 note = f"Hazard ratio of high against low: {ratio}."
                 curves.append(View(_kaplan_meier(details, found.outcome_columns[0]), key, label, note))
             if details.confusion:
@@ -124,6 +131,7 @@ def _details(found: Assessment) -> list[Panel]:
             "Calls for each class",
             "Rows are true classes, and each is shaded by share.",
             confusions,
+            is_wide=len(found.class_names) > _CLASSES_IN_HALF_A_PAGE,
         ),
         Panel("calibration", "Predicted against observed", _AGREEMENT_GUIDES[found.outcome], agreements),
     ]
@@ -150,7 +158,7 @@ def _confusion(counts: list[list[int]], names: list[str]) -> Figure:
     shades = [[count / max(sum(row), 1) for count in row] for row in counts]
     grid = charts.ShadedCells(counts, words, shades, ("raised", "hue0"))
     rows = charts.Rows("class", names, labels)
-    return charts.matrix(rows, charts.Rows("call", names, labels), grid, row_height=max(340 / len(names), 24))
+    return charts.matrix(rows, charts.Rows("call", names, labels), grid, row_height=max(340 / len(names), 28))
 
 
 def _kaplan_meier(details: Details, time: str) -> Figure:
