@@ -1,6 +1,7 @@
 """The report for several classes, a number and survival."""
 
 import numpy as np
+import pytest
 
 from fewmark import save_results
 from fewmark.report.outcome_words import methods
@@ -29,6 +30,7 @@ def test_the_calculator_gives_what_predict_gives(other_outcome, visit, tmp_path)
     np.testing.assert_allclose(numbers(middle), expected.filter(regex="^(probability|value|risk)").squeeze())
     if found.outcome == "number":
         np.testing.assert_allclose(numbers(last), expected[["low", "high"]], atol=1e-12)
+        assert float(page.inner_text("#probability")) == pytest.approx(expected["value"].iloc[-1], rel=0.005)
     else:
         assert list(last) == list(expected["call" if found.outcome == "classes" else "group"])
     assert page.evaluate(TYPE_IN, [["1e9", *typed[0][1:]]])[0][1:] == ["", "2"]

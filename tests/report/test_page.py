@@ -137,7 +137,7 @@ def test_methods_give_the_filters_the_rows_and_the_rule():
     assert "Only the 800 development samples were used for the final models" in text
     assert found.signature.card().decision in text
     text = words(rendered(evaluate(X, y, min_prevalence=0.2, min_mean=0.003, **quick)), "methods")
-    assert "at least 20% of the cases" in text
+    assert "at least 20% of the samples of one class" in text
     assert "mean abundance of 0.3% in one class." in text
 
 

@@ -30,5 +30,5 @@ def filters_in_words(
     return (
         f"For the final signature, a feature had to be present in at least {100 * prevalence:.3g}% of the "
         f"samples of one {group}{easing}, and to reach a mean abundance of {100 * mean:.3g}% in "
-        f"one{exception}."
+        f"one {group}{exception}."
     )

@@ -10,11 +10,11 @@ const linkedAnswer = (link, points, { digits, percent }) => {
     const share = (score - link.scores[after - 1]) / (link.scores[after] - link.scores[after - 1]);
     return line[after - 1] + share * (line[after] - line[after - 1]);
   };
-  // To about a hundredth of the table's span: a card is no more exact than that.
+  // Three digits, or more where the table's values lie close together for their size.
   const short = (number) => {
-    const span = link.values.at(-1) - link.values[0] || Math.abs(number) || 1;
-    const step = 10 ** (Math.floor(Math.log10(Math.abs(span))) - 2);
-    return digits(Math.round(number / step) * step);
+    const span = Math.abs(link.values.at(-1) - link.values[0]) || Infinity;
+    const more = Math.max(0, Math.ceil(Math.log10(Math.abs(number) / span)));
+    return digits(Number(number.toPrecision(Math.min(3 + more, 8))));
   };
 
   // Each gives the three outputs, as a value and its text.
