@@ -58,7 +58,7 @@ def test_suspicious_values_are_named(inspect, features, samples):
     features.loc["s1"], features.loc["s2"], features.loc["s4", "b"] = 0, features.loc["s3"], np.nan
     assert inspect(features, samples[:-1])[1] == [
         "1 values are missing, in 'b'.",
-        "1 features never vary: 'zero'.",
+        "Features that never vary (1): 'zero'.",
         "Samples with only zeros or gaps: 's1'.",
         "Samples with identical values: 's2 = s3'.",
         "1 samples are not in the sample table: 's7'.",

@@ -160,7 +160,7 @@ def _odd_values(table: Table) -> Iterator[str]:
         yield f"{gaps.sum()} values are missing, in {listed(sorted(table.features[gaps > 0]))}."
     constant = table.features[~np.concatenate([varies(values) for values in table.blocks()])]
     if len(constant):
-        yield f"{len(constant)} features never vary: {listed(sorted(constant), 3)}."
+        yield f"Features that never vary ({len(constant)}): {listed(sorted(constant), 3)}."
     empty = table.samples[has_no_values(table, zeros_too=True)]
     if len(empty):
         yield f"Samples with only zeros or gaps: {listed(sorted(empty))}."

@@ -285,7 +285,7 @@ def inspect(
 @contextmanager
 def _progress() -> Iterator[Callable[[str, int, int], None]]:
     """The bars write to the terminal itself, and the filter goes on top of whatever they put in its place."""
-    from fewmark.cli.display import progress_display
+    from fewmark.cli.progress import progress_display
 
     with unfiltered_output(), progress_display() as progress, filtered_output():
         yield progress

@@ -1,9 +1,7 @@
-"""What the commands print. Results go to standard output, and progress to standard error."""
+"""What the commands print on standard output."""
 
-import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,32 +14,6 @@ if TYPE_CHECKING:
     from fewmark.cohort.plan import Stage
     from fewmark.metrics.difference import Difference
     from fewmark.outcomes.binary.results import Performance
-
-
-@contextmanager
-def progress_display() -> Iterator[Callable[[str, int, int], None]]:
-    """Bars on a terminal, and a line for each quarter of a stage in a log."""
-    if not sys.stderr.isatty():
-        yield _print_progress
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-    )
-    with Progress(*columns, console=Console(stderr=True)) as bars:
-
-        def advance(stage: str, done: int, total: int) -> None:
-            running = [task.id for task in bars.tasks if task.description == stage and not task.finished]
-            bars.update(
-                running[0] if running else bars.add_task(stage, total=total), completed=done, total=total
-            )
-
-        yield advance
 
 
 def show_results(results: "Results", out: Path) -> None:
@@ -67,7 +39,7 @@ def show_fit(fitted: "Fitted", out: Path) -> None:
         print(f"Training AUC {training.auc:.3f}. That flatters it: `fewmark run` gives an honest figure.")
     if fitted.test:
         print(*validation_lines(fitted.test, "test samples"), sep="\n")
-    print(f"Signature: {out / 'signature.json'}\nPoints card: {out / 'signature.txt'}")
+    print(f"Signature: {out / 'signature.json'}\nCard to print: {out / 'card.html'}")
 
 
 def validation_lines(found: "Performance", kind: str) -> Iterator[str]:
@@ -185,10 +157,11 @@ def _answers(evaluation: "Evaluation") -> Iterator[str]:
             columns = ", ".join(evaluation.adjust)
             yield f"Adjusted for {columns}, {place}: AUC {_explained(judged.adjusted_auc)}"
         if evaluation.clinical and (gain := evaluation.difference(lead.name, CLINICAL, stage)):
-            yield f"Adds to {', '.join(evaluation.clinical)}, {place}: a gain in AUC of {_gain(gain)}"
+            columns = ", ".join(evaluation.clinical)
+            yield f"Against {columns} alone, {place}: a difference in AUC of {_gain(gain)}"
         if gain := evaluation.difference(COMBINED, COVARIATES, stage):
             covariates = ", ".join(evaluation.covariates)
-            yield f"Adds to the covariates ({covariates}), {place}: a gain in AUC of {_gain(gain)}"
+            yield f"Added to the covariates ({covariates}), {place}: a change in AUC of {_gain(gain)}"
 
 
 def _show_scoreboard(board: "Scoreboard") -> None:
@@ -247,8 +220,3 @@ def _print_block(heading: str, lines: Iterable[str]) -> None:
 def _print_indented(lines: Iterable[str]) -> None:
     for line in lines:
         print(f"  {line}")
-
-
-def _print_progress(stage: str, done: int, total: int) -> None:
-    if done == 0 or 4 * done // total > 4 * (done - 1) // total:
-        print(f"{stage}: {done} of {total}", file=sys.stderr, flush=True)

@@ -1,6 +1,7 @@
 """The columns that an analysis is adjusted for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -21,31 +22,53 @@ _BY_CHANCE = 1e-3  # that a quantity is taken for codes, which only costs precis
 @dataclass(frozen=True)
 class Adjustment:
     names: tuple[str, ...]
-    numbers: Floats  # (rows, columns), with NaN for a blank
-    levels: Positions  # (rows, columns); a blank is a level of its own
-    quantities: tuple[str, ...] = ()  # the names of the `numbers`
+    categories: Positions  # (rows, columns); a blank is a level of its own
+    numeric: Floats  # (rows, columns), with NaN for a blank
+    numeric_names: tuple[str, ...]
+    are_codes: Flags  # the numeric columns that are taken as categories
 
     @classmethod
-    def of(cls, columns: pd.DataFrame, strata: Strata, subjects: Positions | None = None) -> Self:
-        once = slice(None) if subjects is None else np.unique(subjects, return_index=True)[1]
-        numbers = {}
-        levels = []
+    def of(cls, columns: pd.DataFrame, strata: Strata) -> Self:
+        """Every number is a quantity, until `with_codes_found`."""
+        numeric = {}
+        categories = []
         for name in sorted(columns):
             variable = as_variable(columns[name])
             require_usable(variable, strata, "--adjust", most_levels=max(len(columns) // 4, 2))
-            is_number = not is_category(variable) and is_quantity(variable)
-            if not is_number or _act_as_codes(variable.to_numpy()[once], strata.codes[once]):
-                levels.append(pd.factorize(variable, sort=True)[0] + 1)
+            if not is_category(variable) and is_quantity(variable):
+                numeric[name] = variable.to_numpy()
             else:
-                numbers[name] = variable.to_numpy()
-        n_rows = len(columns)
-        codes = np.reshape(levels, (-1, n_rows)).T.astype(np.intp)
+                categories.append(_levels_of(variable))
+        shape = (-1, len(columns))
         return cls(
-            tuple(sorted(columns)), np.reshape([*numbers.values()], (-1, n_rows)).T, codes, tuple(numbers)
+            names=tuple(sorted(columns)),
+            categories=np.reshape(categories, shape).T.astype(np.intp),
+            numeric=np.reshape([*numeric.values()], shape).T,
+            numeric_names=tuple(numeric),
+            are_codes=np.zeros(len(numeric), dtype=bool),
         )
 
+    def with_codes_found(self, strata: Strata, rows: Positions) -> Self:
+        """By the outcomes of these rows alone."""
+        found = [_act_as_codes(column[rows], strata.codes[rows]) for column in self.numeric.T]
+        return replace(self, are_codes=np.array(found, dtype=bool))
+
     def take(self, rows: Positions | Flags) -> Self:
-        return type(self)(self.names, self.numbers[rows], self.levels[rows], self.quantities)
+        return replace(self, categories=self.categories[rows], numeric=self.numeric[rows])
+
+    @property
+    def quantities(self) -> tuple[str, ...]:
+        return tuple(compress(self.numeric_names, ~self.are_codes))
+
+    @property
+    def numbers(self) -> Floats:
+        """(rows, quantities)."""
+        return self.numeric[:, ~self.are_codes]
+
+    @property
+    def levels(self) -> Positions:
+        """(rows, columns), of the categories and the codes."""
+        return np.column_stack([self.categories, *map(_levels_of, self.numeric.T[self.are_codes])])
 
     @property
     def cells(self) -> Positions:
@@ -74,6 +97,10 @@ class Adjustment:
         ranks = mid_ranks(slopes.T).T - 0.5 if slopes.size else slopes
         powers = (1, 2, 3) if len(slopes) >= _ROWS_FOR_A_CURVE else (1,)
         return np.hstack([slopes, *(ranks**power for power in powers), self.indicators()])
+
+
+def _levels_of(column: Floats | pd.Series) -> Positions:
+    return pd.factorize(column, sort=True)[0] + 1
 
 
 def _act_as_codes(numbers: Floats, strata: NDArray[np.integer]) -> bool:

@@ -105,6 +105,7 @@ def build_cohorts(
                 sides[labelled.index], outcome.strata, subjects, repeats.note if repeats else ""
             )
             _test_rows(sides[labelled.index], outcome.strata, sets, "A matched set counts as a subject.")
+            design = design.with_codes_found(~is_test)
     given = ids.get_indexer(study.annotations.index[~is_excluded])
     notes += _design_notes(roles, subjects, is_test)
     notes += _comparison_notes(roles, design)

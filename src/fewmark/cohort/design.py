@@ -71,7 +71,17 @@ class Design(Generic[Known]):
     def adjusted(self, columns: pd.DataFrame) -> Self:
         if not columns.shape[1]:
             return self
-        return replace(self, adjustment=Adjustment.of(columns, self.outcome.strata, self.subjects))
+        return replace(self, adjustment=Adjustment.of(columns, self.outcome.strata)).with_codes_found()
+
+    def with_codes_found(self, is_seen: Flags | None = None) -> Self:
+        """Outcomes show which adjusted numbers are codes, so only rows that may be seen are asked."""
+        if self.adjustment is None:
+            return self
+        rows = np.arange(len(self)) if is_seen is None else np.flatnonzero(is_seen)
+        strata = self.outcome.strata
+        units = self.subjects * len(strata.names) + strata.codes
+        once = rows[np.unique(units[rows], return_index=True)[1]]
+        return replace(self, adjustment=self.adjustment.with_codes_found(strata, once))
 
     def matched(self, sets: ArrayLike | None) -> Self:
         """Each set then stays on one side of every split, as a subject does."""

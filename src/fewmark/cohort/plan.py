@@ -25,7 +25,7 @@ class Split(Generic[Known]):
 
     @property
     def training(self) -> Design[Known]:
-        return self.design.take(self.train)
+        return self.design.take(self.train).with_codes_found()
 
     def inner(self, seed: int) -> list["Split[Known]"]:
         return partition(self.design, self.train, INNER_FOLDS, seed)

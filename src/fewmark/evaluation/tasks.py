@@ -26,8 +26,9 @@ from fewmark.settings.targets import Target
 from fewmark.signature import Signature
 from fewmark.signature.rule import Calls
 
-# What a fit is for: scores in the right order; probabilities; a fold of the main run; the final model.
-Purpose = Literal["ranking", "probability", "fold", "final"]
+# What a fit is for: scores in the right order; probabilities that are then aligned with another fit's;
+# calibrated probabilities; a fold of the main run; the final model.
+Purpose = Literal["ranking", "aligning", "probability", "fold", "final"]
 log = logging.getLogger(__name__)
 
 
@@ -137,6 +138,7 @@ class FitTask:
             work.seed,
             n_threads,
             only_ranks=self.purpose == "ranking",
+            has_inner_fits=self.purpose not in ("ranking", "aligning"),
             is_final=self.purpose == "final",
         )
         started = perf_counter()

@@ -48,14 +48,14 @@ def benjamini_hochberg(p_values: NDArray[Any]) -> Floats:
     return adjusted
 
 
-def mid_ranks(features: Floats, dtype: type = np.float64) -> NDArray[Any]:
+def mid_ranks(features: Floats) -> Floats:
     """Of each row of `features`, as shares between 0 and 1. Equal values get their mean rank.
 
     >>> mid_ranks(np.array([[7.0, 0, 0, 3]]))
     array([[0.875, 0.25 , 0.25 , 0.625]])
     """
     n_values = features.shape[1]
-    ranks: NDArray[Any] = np.empty(features.shape, dtype)
+    ranks = np.empty(features.shape)
     height = max(CELLS_PER_BLOCK // max(n_values, 1), 1)
     for start in range(0, len(features), height):
         block = features[start : start + height]

@@ -102,6 +102,6 @@ class FormulaModel(Model):
             search_seed(training.seed),
             training.n_threads,
             is_final=training.is_final,
-            only_ranks=training.only_ranks,
+            has_inner_fits=training.has_inner_fits,
         )
         return TrainedFormula(found, training.only_ranks)

@@ -25,6 +25,7 @@ class TrainingSet:
     seed: int
     n_threads: int = 1
     only_ranks: bool = False  # its scores need not be probabilities
+    has_inner_fits: bool = True  # else its probabilities are not calibrated
     is_final: bool = True  # else the model is only judged, and not delivered
 
 

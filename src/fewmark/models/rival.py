@@ -147,7 +147,7 @@ class Rival(Model):
 
         inner_output = learned.inner_output or refitted_output
         if isinstance(design.outcome, Linked):
-            n_folds = 0 if training.only_ranks else INNER_FOLDS
+            n_folds = INNER_FOLDS if training.has_inner_fits else 0
             return linked.link_of(
                 estimator, inner_output, values, cast(Design[Linked], design), training.seed, n_folds
             )
@@ -179,7 +179,7 @@ def _calibrated(learned: Learned, inner_output: InnerOutput, values: Floats, tra
     seen = _margins(is_share, _output(learned.estimator, values))
     scores = seen
     unseen = None
-    if design.most_folds >= 2:
+    if training.has_inner_fits and design.most_folds >= 2:
         scores = np.empty(len(seen))
         folds = design.folds(INNER_FOLDS, training.seed)
         for fold in range(folds.max() + 1):

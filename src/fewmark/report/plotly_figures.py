@@ -5,7 +5,7 @@ from pathlib import Path
 from plotly import graph_objects
 
 from fewmark._files import Place, write_atomically
-from fewmark.errors import FewmarkError
+from fewmark.errors import FewmarkError, missing_extra
 from fewmark.evaluation.results.assessment import Assessment
 from fewmark.evaluation.results.findings import Findings
 from fewmark.report.context import Context
@@ -76,7 +76,7 @@ def write_pdf(figure: "graph_objects.Figure", path: Place) -> None:
         import kaleido
         from kaleido.errors import ChromeNotFoundError
     except ImportError:
-        raise FewmarkError('Writing a PDF needs the figures extra: pip install "fewmark[figures]"') from None
+        raise missing_extra("figures", "Writing a PDF", "kaleido") from None
     try:
         # No figure holds TeX, and fetching MathJax would need a network.
         content = kaleido.calc_fig_sync(figure, opts={"format": "pdf"}, kopts={"mathjax": False})

@@ -36,7 +36,9 @@ class Anneal(AnnealSettings, Strategy):
         population = problem.new_population(2 * n_chains)
         spawn(problem, population, chains, Seen(n_chains))
         best, parents = population[chains], np.column_stack([chains, chains])
-        for temperature in np.geomspace(self.initial_temperature, self.final_temperature, self.steps):
+        temperatures = np.geomspace(self.initial_temperature, self.final_temperature, self.steps)
+        for step, temperature in enumerate(temperatures):
+            problem.share_done = step / self.steps
             breed(problem, population, proposals, parents, np.zeros(n_chains), Seen(n_chains))
             tolerated = temperature * problem.rng.standard_exponential(n_chains)
             accepted = population.fits[proposals] > population.fits[chains] - tolerated

@@ -38,6 +38,7 @@ class Beam(BeamSettings, Strategy):
 
     def search(self, problem: Problem) -> Choice:
         for niche in range(len(problem.niches)):
+            problem.share_done = niche / len(problem.niches)
             self.search_niche(problem, niche, moves_in(problem, niche), problem.space.max_size)
         return problem.fittest()
 

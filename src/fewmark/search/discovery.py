@@ -4,12 +4,14 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from threading import current_thread, main_thread
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fewmark._progress import Clock
 from fewmark._threads import limit_blas
 from fewmark.cohort.design import Design
 from fewmark.cohort.feature_annotations import annotations_of
@@ -100,12 +102,12 @@ class Searcher:
         n_jobs: int | None,
         *,
         is_final: bool = True,
-        only_ranks: bool = False,
+        has_inner_fits: bool = True,
     ) -> Discovery:
         """After Ctrl-C it gives the best so far, marked as interrupted; the caller must pass that on.
 
-        Only a search that `is_final` resamples, and weighs the evidence. One that `only_ranks` samples
-        makes no inner searches, so its risks and its thresholds are not to be used.
+        Only a search that `is_final` resamples, and weighs the evidence. Without `has_inner_fits`,
+        its risks are right only in order and in shape, and its thresholds are not to be used.
         """
         table, design = _in_order_of_content(table.in_name_order(), design)
         settings = self.settings
@@ -141,6 +143,7 @@ class Searcher:
             return found, signature, inquiry.candidates.statistics
 
         def score_all(is_training: Flags, fold: int) -> Floats | None:
+            _log_inner_search(clock, fold, _n_inner_folds(settings))
             training = table.take_rows(is_training), design.take(is_training)
             try:
                 inner = replace(inquiry_of(*training, seed + 1 + fold), is_aimed=found.is_aimed)
@@ -152,11 +155,12 @@ class Searcher:
             family = Family.around(part.ranked, len(training[0]), settings)
             return (self._seated(family, *training) or family[0]).score(table)
 
+        clock = Clock()
         with Workers(n_jobs) as workers, limit_blas():
             found, signature, statistics = final_search()
             unseen = None
             try:
-                if not found.is_interrupted and not only_ranks:
+                if not found.is_interrupted and has_inner_fits:
                     unseen = unseen_scores(design, _n_inner_folds(settings), seed, score_all)
             except KeyboardInterrupt:
                 found = replace(found, is_interrupted=True)
@@ -215,6 +219,13 @@ def _n_inner_folds(settings: SignatureSettings) -> int:
     if delivered_target(settings):
         return max(settings.calibration_folds, _FOLDS_TO_LOCK)
     return settings.calibration_folds
+
+
+def _log_inner_search(clock: Clock, fold: int, n_folds: int) -> None:
+    """A run's tasks are on other threads, and have their own display."""
+    left = clock.left((1 + fold) / (1 + n_folds))
+    if left and current_thread() is main_thread():
+        log.info("Searching again to calibrate the risks: %d of %d, %s.", fold + 1, n_folds, left)
 
 
 def _finished(signature: Signature, scores: Floats, outcome: Thresholded) -> Signature:

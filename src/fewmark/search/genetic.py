@@ -38,7 +38,8 @@ class Genetic(GeneticSettings, Strategy):
         seen = Seen(self.population_size * min(self.generations, _GENERATIONS_TO_SIZE_FOR) * 2 // 3)
         spawn(problem, population, np.arange(len(population)), seen)
         record, stale = population.fits.max(), 0
-        for _ in range(self.generations):
+        for generation in range(self.generations):
+            problem.share_done = generation / self.generations
             if record == -np.inf or stale == self.patience:
                 break
             self._next_generation(problem, population, seen)

@@ -46,7 +46,9 @@ class Inquiry:
 
     @cached_property
     def shapes(self) -> Shapes:
-        return self.known_shapes or Shapes.of(self.candidates.values, self.design, self.settings)
+        return self.known_shapes or Shapes.of(
+            self.candidates.values, self.design, self.settings, workers=self.workers
+        )
 
     @cached_property
     def views(self) -> list["Inquiry"]:

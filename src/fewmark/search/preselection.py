@@ -102,7 +102,9 @@ def preselect(
             keep = (keep | is_required[block]) & (values.min(axis=0) < values.max(axis=0))
             if keep.any():
                 columns = block.start + np.flatnonzero(keep)
-                effect, strength[columns], p_value[columns] = screening(values[:, keep])
+                effect, strength[columns], p_value[columns] = screening(
+                    values if keep.all() else values[:, keep]
+                )
                 direction[columns] = np.where(effect < 0, -1, 1)
 
     workers.spread(screen, len(blocks), 1)
@@ -118,7 +120,14 @@ def preselect(
     kept = np.append(kept, np.setdiff1d(np.flatnonzero(is_clinical & ~np.isnan(strength)), kept))
     significance = strength if settings.preselection == "bayesian_fisher" else p_value
     given = read_columns(kept)
-    fills = fill_values(given, gap_strata)
+    fills = np.empty(len(kept))
+    kept_blocks = column_slices(given.shape, _CELLS_PER_BLOCK)
+
+    def find_fills(part: slice) -> None:
+        for block in kept_blocks[part]:
+            fills[block] = fill_values(given[:, block], gap_strata)
+
+    workers.spread(find_fills, len(kept_blocks), 1)
     return Candidates(
         names=list(table.features[kept]),
         values=np.ascontiguousarray(filled(given, fills).T),

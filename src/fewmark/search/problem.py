@@ -3,12 +3,12 @@
 import logging
 from collections.abc import Sequence
 from threading import current_thread, main_thread
-from time import monotonic
 from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fewmark._progress import Clock
 from fewmark.cohort.profile import Profile
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.estimate import Floats, Positions
@@ -56,7 +56,9 @@ class Problem:
         self.fitness = objective.fitness(inquiry.seed)
         self.n_evaluated = self.n_terms_evaluated = 0
         self.best = self.new_population(0)
-        self._next_progress = monotonic() + _SECONDS_BETWEEN_PROGRESS
+        self.share_done = 0.0  # which a strategy keeps up to date, for the time left
+        self._clock = Clock()
+        self._last_progress = Clock()
         self._fit_to_enter = np.full(self.space.max_size + 1, -np.inf)
 
     def new_population(self, count: int) -> Population:
@@ -151,9 +153,17 @@ class Problem:
         return outputs
 
     def _log_progress(self) -> None:
-        if monotonic() > self._next_progress and len(self.best) and current_thread() is main_thread():
-            self._next_progress = monotonic() + _SECONDS_BETWEEN_PROGRESS
-            log.info("Best so far: training fit %.4f, after %d models.", self.best.fits[0], self.n_evaluated)
+        is_due = self._last_progress.elapsed > _SECONDS_BETWEEN_PROGRESS
+        if is_due and len(self.best) and current_thread() is main_thread():
+            self._last_progress = Clock()
+            left = self._clock.left(self.share_done)
+            ending = f"; {left} in this search" if left else ""
+            log.info(
+                "Best so far: training fit %.4f, after %d models%s.",
+                self.best.fits[0],
+                self.n_evaluated,
+                ending,
+            )
 
     def _remember(self, population: Population, rows: Positions) -> None:
         """Keep the best `family_size` models, and the best of each size."""

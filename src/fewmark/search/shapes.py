@@ -15,10 +15,11 @@ from fewmark.cohort.design import Design
 from fewmark.cohort.table import column_slices
 from fewmark.errors import FewmarkError
 from fewmark.metrics.estimate import Flags, Floats, Positions
-from fewmark.metrics.ranktest import mid_ranks
+from fewmark.metrics.ranktest import CELLS_PER_BLOCK, mid_ranks
 from fewmark.outcomes.protocols import Aim, Loss, Objective, Outcome
 from fewmark.outcomes.squared_loss import SquaredLoss
 from fewmark.search.nuisance import Nuisance
+from fewmark.search.workers import Workers
 from fewmark.settings.signature import SignatureSettings
 
 Singles = NDArray[np.float32]
@@ -37,17 +38,29 @@ class Shapes:
 
     @classmethod
     def of(
-        cls, values: Floats, design: Design[Outcome], settings: SignatureSettings, *, ranks_only: bool = False
+        cls,
+        values: Floats,
+        design: Design[Outcome],
+        settings: SignatureSettings,
+        *,
+        ranks_only: bool = False,
+        workers: Workers | None = None,
     ) -> Self:
         """`values` is (features, rows)."""
-        ranks = mid_ranks(values, np.float32)
-        if ranks_only:
-            return cls._standardised(ranks[:, None], design, settings)
-        curves = np.empty((len(values), N_SHAPES, len(design)), dtype=np.float32)
-        curves[:, 0] = ranks
-        for part in column_slices(ranks.T.shape):
-            curves[part, 1] = np.square(np.square(ranks[part]))
-            curves[part, 2] = -np.square(np.square(1 - ranks[part]))
+        curves = np.empty((len(values), 1 if ranks_only else N_SHAPES, len(design)), dtype=np.float32)
+        blocks = column_slices(values.T.shape, CELLS_PER_BLOCK)
+
+        def fill(part: slice) -> None:
+            for block in blocks[part]:
+                ranks = curves[block, 0] = mid_ranks(values[block]).astype(np.float32)
+                if not ranks_only:
+                    curves[block, 1] = np.square(np.square(ranks))
+                    curves[block, 2] = -np.square(np.square(1 - ranks))
+
+        if workers:
+            workers.spread(fill, len(blocks), 1)
+        else:
+            fill(slice(None))
         return cls._standardised(curves, design, settings)
 
     def take_rows(self, rows: Flags) -> Self:

@@ -153,7 +153,7 @@ class SignatureSettings:
     calibration_folds: Count = setting(
         3,
         "The number of extra searches, each on a part of the samples, that calibrate the risks and set the "
-        "thresholds. Give 0 to skip them.",
+        "thresholds. Give 0 to skip them. With a specificity or a sensitivity, at least 5 are made.",
     )
     family_size: PositiveCount = setting(
         100, "The largest number of models in the family, which holds those nearly as good as the signature."

@@ -37,7 +37,7 @@ _OTHER_OUTCOMES = ("value", "time", "event", "horizon")
 _FOR_EVALUATION = ("healthy", "subgroup", "leave_out", "covariates")
 
 RUN = options_of(*GROUPS)
-FIT = options_of("inputs", *_SEARCH, "seed", "jobs", without=_FOR_EVALUATION)
+FIT = options_of("inputs", *_SEARCH, "seed", "jobs", "title", without=_FOR_EVALUATION)
 PREDICT = options_of(
     "inputs",
     "normalize",

@@ -90,7 +90,7 @@ class Card:
         lines = [f"Supported: linked to the outcome {how}, at a false discovery rate of 5%."]
         if evidence.chosen is not None:
             lines.append(
-                "Chosen: how often the feature was on a card made from a random 63% of the subjects."
+                "Chosen: how often the feature was on a card made from a random part of the subjects."
             )
         return lines
 

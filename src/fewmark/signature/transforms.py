@@ -120,7 +120,10 @@ class Points:
             raise FewmarkError(f"Points should rise from 1 to at most {MOST_POINTS}; got {self.points}")
 
     def __call__(self, values: Values) -> Values:
-        return np.array((0, *self.points), dtype=np.float64)[np.searchsorted(self.edges, values)]
+        n_passed = np.full(np.shape(values), len(self.edges), dtype=np.uint8)
+        for edge in self.edges:  # several times as fast as a binary search
+            n_passed -= values <= edge
+        return np.array((0, *self.points), dtype=np.float64).take(n_passed)
 
 
 Transform = Raw | Log | Cut | ZScore | Rank | Points

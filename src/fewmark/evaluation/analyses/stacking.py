@@ -27,7 +27,7 @@ def members_of(
     """Cross-validate each model again inside each fold's training rows. Raises if one fails there."""
     inner = [split.inner(plan.seed) for split in plan.splits]
     tasks = {
-        (name, fold): [FitTask(name, part, fits.tasks[fold].columns) for part in parts]
+        (name, fold): [FitTask(name, part, fits.tasks[fold].columns, "aligning") for part in parts]
         for name, fits in models.items()
         for fold, parts in enumerate(inner)
     }

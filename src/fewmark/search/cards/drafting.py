@@ -68,7 +68,7 @@ def _best_levels(bins: Bins, wanted: Floats, weights: Floats, *, must_rise: bool
         np.bincount(bins.of_row, weights, n_bins),
         np.bincount(bins.of_row, weights * wanted, n_bins),
         must_rise,
-        np.empty((n_bins, MOST_RANGES, kernel.N_LEVELS)),
+        np.empty((n_bins + 1, MOST_RANGES, kernel.N_LEVELS, kernel.N_LANES)),
         levels,
     )
     return levels
