@@ -34,11 +34,12 @@ def with_exact_formula(found: Found, inquiry: Inquiry, niches: Sequence[Niche], 
     if not niches or inquiry.limits.min_size > _SHORT:
         return found
     inquiry = replace(inquiry, candidates=inquiry.candidates.take(shortlist), known_shapes=None)
-    problem = searched = Problem(inquiry, niches)
+    problem = searched = Problem(inquiry, niches, keeps_best=False)
     chances = inquiry.design.thinning(_ROWS_PER_STRATUM)
     if chances.min() < 1:
         with suppress(FewmarkError):  # nothing varies in so few rows
-            searched = Problem(inquiry.take_rows(inquiry.design.drawn(chances, inquiry.seed)), niches)
+            some = inquiry.take_rows(inquiry.design.drawn(chances, inquiry.seed))
+            searched = Problem(some, niches, keeps_best=False)
     models = _best_of_each_size(searched)
     if searched is not problem:
         problem.assess(models, np.arange(len(models)))

@@ -37,7 +37,8 @@ class Choice(NamedTuple):
 class Problem:
     """Strategies make models and call `score`. Of the outcome they know only `objective`."""
 
-    def __init__(self, inquiry: Inquiry, niches: Sequence[Niche]) -> None:
+    def __init__(self, inquiry: Inquiry, niches: Sequence[Niche], *, keeps_best: bool = True) -> None:
+        self.keeps_best = keeps_best
         self.inquiry = inquiry
         self.candidates = candidates = inquiry.candidates
         self.objective = objective = inquiry.objective
@@ -167,7 +168,7 @@ class Problem:
 
     def _remember(self, population: Population, rows: Positions) -> None:
         """Keep the best `family_size` models, and the best of each size."""
-        if not len(rows):
+        if not len(rows) or not self.keeps_best:
             return
         most = self.settings.family_size
         pool = self.best + population[self._leaders(population, rows)]

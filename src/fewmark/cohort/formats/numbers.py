@@ -14,7 +14,7 @@ NUMBER = r"^[+-]?((\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?|[iI]nf(inity)?)$"
 
 _WITH_COMMA = r"^\s*[+-]?\d*,\d+([eE][+-]?\d+)?\s*$"
 _MAY_BE_THOUSANDS = r"^\s*[+-]?[1-9]\d{0,2}[,.]\d{3}\s*$"
-_CELLS_PER_BATCH = 1 << 19
+_CELLS_PER_BATCH = 1 << 17
 _THREADS = 2
 
 
@@ -70,6 +70,7 @@ def _points_may_group_thousands(columns: Sequence[pa.ChunkedArray], values: NDAr
 
 
 def _parse(columns: Sequence[pa.ChunkedArray], n_rows: int, *, commas: bool) -> ParsedCells:
+    pa.default_memory_pool().release_unused()  # what reading the file needed
     # Single precision is kept where a file has nothing finer, as it halves a biobank's table.
     is_single = all(column.type == pa.float32() for column in columns)
     values = np.empty((len(columns), n_rows), dtype=np.float32 if is_single else np.float64)

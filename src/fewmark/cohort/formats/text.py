@@ -128,11 +128,14 @@ def _body(content: bytes, start: int, lines_above: int, delimiter: str, width: i
     try:
         return pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(content)[start:]),
-            pyarrow.csv.ReadOptions(column_names=positions, block_size=4 * LONGEST_LINE, use_threads=False),
+            pyarrow.csv.ReadOptions(column_names=positions, block_size=LONGEST_LINE, use_threads=False),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter, newlines_in_values=b'"' in content, invalid_row_handler=judge
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(positions, pa.string()), check_utf8=False),
+            # Each column would keep its own table of the words for a gap, which is large in a wide file.
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(positions, pa.string()), check_utf8=False, null_values=[]
+            ),
         ).columns
     except pa.ArrowInvalid:
         if not uneven:

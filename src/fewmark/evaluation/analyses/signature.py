@@ -32,8 +32,8 @@ if TYPE_CHECKING:  # the search, and with it Numba, is imported only in a run th
 MOST_MEMBERS = 20
 MOST_WITH_VALUES = 40
 MOST_LISTED = 200
-MOST_PERMUTATIONS, FEWEST_PERMUTATIONS = 100, 5
-_ROWS_SHUFFLED = 250_000  # in all; each shuffle of a large cohort is precise already
+MOST_PERMUTATIONS = 100
+_ROWS_SHUFFLED = 100_000  # in all; each shuffle of a large cohort is precise already
 
 
 def discovery_of(trained: TrainedTable[Outcome]) -> "Discovery":
@@ -41,15 +41,18 @@ def discovery_of(trained: TrainedTable[Outcome]) -> "Discovery":
 
 
 def family_importance(trained: TrainedTable[Binary]) -> pd.Series:
-    """On the rows that the family was trained on."""
+    """On the rows that the family was trained on, or on as many of them as a run of boosting uses."""
+    from fewmark.search.boosting import ROWS_PER_STRATUM
     from fewmark.search.estimator_checks import search_seed
 
     split = trained.plan.final_split
-    table = trained.work.part(split.train, None)
     seed = search_seed(trained.plan.seed)
-    n_permutations = min(max(_ROWS_SHUFFLED // len(table), FEWEST_PERMUTATIONS), MOST_PERMUTATIONS)
+    design = split.training
+    rows = design.drawn(design.thinning(ROWS_PER_STRATUM), seed)
+    n_permutations = min(_ROWS_SHUFFLED // int(rows.sum()) + 1, MOST_PERMUTATIONS)
+    table = trained.work.part(split.train[rows], None)
     return discovery_of(trained).family.permutation_importance(
-        table, split.training.outcome, n_permutations, seed
+        table, design.outcome.take(rows), n_permutations, seed
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from math import ceil, sqrt
+from threading import get_ident
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from fewmark.cohort.splits import Strata, assign_folds, draw_replicates
 from fewmark.metrics.estimate import Floats, Positions
 from fewmark.outcomes.binary import _fitness_kernels as kernels
 from fewmark.outcomes.binary._threshold_kernels import F1, G_MEAN, LINEAR, MCC, ThresholdGoal
-from fewmark.outcomes.binary._workspace import aligned, workspace
+from fewmark.outcomes.binary._workspace import Workspace, aligned, workspace
 from fewmark.settings.signature import SignatureSettings
 from fewmark.signature._score_kernels import NicheTables
 from fewmark.signature.population import Population
@@ -34,12 +35,17 @@ class ThresholdFitness:
         n_rows, n_lanes = self.rules.weights.shape
         self.effort = n_rows * (1 + n_lanes // 50)
         self.n_outputs = kernels.N_OUTPUTS
+        self._workspaces: dict[int, Workspace] = {}  # by thread
 
     def assess(
         self, tables: NicheTables, population: Population, rows: Positions, in_full: bool, out: Floats
     ) -> None:
-        n_rows, n_lanes = self.rules.weights.shape
-        work = workspace(n_rows, n_lanes, population.genes.shape[1], self.rules.totals.max())
+        width = population.genes.shape[1]
+        work = self._workspaces.get(get_ident())
+        if work is None or len(work.terms) <= width:
+            n_rows, n_lanes = self.rules.weights.shape
+            work = workspace(n_rows, n_lanes, width, self.rules.totals.max())
+            self._workspaces[get_ident()] = work
         kernels.assess(tables, self.rules, *population.arrays[:3], rows, in_full, work, out)
 
     def describe(self, outputs: Sequence[float]) -> tuple[DecisionRule, TrainingFit]:

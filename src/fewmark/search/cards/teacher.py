@@ -12,6 +12,7 @@ from fewmark.search.preselection import Candidates
 from fewmark.search.shapes import N_SHAPES, SHAPE_PRIORS, Shapes
 from fewmark.search.workers import Workers
 
+_ROWS_PER_BLOCK = 2048  # both products of a step then read a block from the cache
 _RIDGE = 1.5  # times columns over rows, which is the best penalty where they explain 40% of the outcome
 
 
@@ -27,7 +28,9 @@ class Teacher:
         """`appeal` is each feature's prior weight; one of 0 is left out."""
         by_column = np.outer(appeal, SHAPE_PRIORS).ravel()
         runs = boost(shapes.columns, by_column, shapes, seeds, workers, int(np.count_nonzero(appeal)))
-        halves = [_of_unit_spread(half, shapes) for half in (runs.mean(axis=0), _ridge(shapes, by_column))]
+        halves = [
+            _of_unit_spread(half, shapes) for half in (runs.mean(axis=0), _ridge(shapes, by_column, workers))
+        ]
         return cls(shapes, np.mean(halves, axis=0).reshape(-1, N_SHAPES))
 
     def scores(self) -> Floats:
@@ -67,16 +70,25 @@ def _of_unit_spread(coefficients: Floats, shapes: Shapes) -> Floats:
     return coefficients / np.sqrt(variance) if variance > 0 else coefficients
 
 
-def _ridge(shapes: Shapes, appeal: Floats) -> Floats:
+def _ridge(shapes: Shapes, appeal: Floats, workers: Workers) -> Floats:
     """By conjugate gradients, which take few steps under so strong a penalty, whatever the table's shape."""
     columns = shapes.columns
     weights = shapes.weights.astype(np.float32)
     scales = np.sqrt(appeal / appeal[appeal > 0].mean()).astype(np.float32)
     penalty = _RIDGE * np.count_nonzero(appeal) / len(weights)
 
+    starts = range(0, len(weights), _ROWS_PER_BLOCK)
+    by_block = np.empty((len(starts), len(columns)), dtype=np.float32)
+
     def times(coefficients: np.ndarray) -> np.ndarray:
-        scores = (scales * coefficients) @ columns
-        return scales * (columns @ (weights * scores)) + np.float32(penalty) * coefficients
+        def of_blocks(part: slice) -> None:
+            for start, out in zip(starts[part], by_block[part], strict=True):
+                rows = slice(start, start + _ROWS_PER_BLOCK)
+                scores = (scales * coefficients) @ columns[:, rows]
+                out[:] = columns[:, rows] @ (weights[rows] * scores)
+
+        workers.spread(of_blocks, len(starts), 1)
+        return scales * by_block.sum(axis=0) + np.float32(penalty) * coefficients
 
     contrast = shapes.contrast.astype(np.float32)
     system = LinearOperator((len(columns), len(columns)), times, dtype=np.float32)
