@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOUNDATION := .venv-foundation/bin
 
-.PHONY: demo test lint test-docs test-foundation test-wheel benchmark
+.PHONY: demo test lint test-docs test-foundation test-wheel test-lowest benchmark
 
 demo: .venv/installed
 	$(BIN)/fewmark demo
@@ -25,6 +25,9 @@ test-foundation: .venv-foundation/installed
 
 test-wheel:
 	PYTHON=$(PYTHON) tools/check_wheel.sh
+
+test-lowest:
+	PYTHON=$(PYTHON) tools/check_lowest.sh
 
 benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/speed.py

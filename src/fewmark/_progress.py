@@ -22,6 +22,7 @@ class Clock:
         """At the pace so far. It is empty where that is unknown, or the rest is short."""
         gained = share_done - self.share_at_start
         seconds = self.elapsed * (1 - share_done) / gained if gained > 0 else 0
+        seconds = round(seconds)
         return f"up to about {duration(seconds)} left" if seconds >= WORTH_TELLING else ""
 
 

@@ -46,7 +46,7 @@ def test_the_baselines_import_neither_numba_nor_shap():
         import sys, numpy
         from fewmark.api.evaluate import evaluate
         X = numpy.random.default_rng(0).random((30, 3))
-        evaluate(X, [0, 1] * 15, models=["lr", "rf", "xgb"], folds=2)
+        evaluate(X, [0, 1] * 15, models=["lr", "ridge", "xgb"], folds=2)
         assert not {"numba", "shap", "torch"} & sys.modules.keys()"""
     subprocess.run([sys.executable, "-c", code], check=True)
 

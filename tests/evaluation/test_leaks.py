@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from fewmark.api.evaluate import evaluate, evaluate_tables
 from fewmark.cohort.design import Design
+from fewmark.cohort.plan import Split
 from fewmark.errors import FewmarkError
 from fewmark.evaluation import tasks
 from fewmark.outcomes.binary import Binary
@@ -178,3 +179,17 @@ def test_the_forest_scores_far_lower_on_real_repeats_when_subjects_stay_together
     X, samples = (pd.read_table(folder / name, index_col=0) for name in ("X.tsv.gz", "samples.tsv"))
     found = evaluate(X, samples["label"], groups=samples["subject_id"], models="rf", holdout=0)
     assert 0.45 < found.models["rf"].cv.auc.value < 0.72
+
+
+@pytest.mark.parametrize("is_given", [True, False])
+def test_test_labels_do_not_decide_whether_an_adjusted_number_is_a_code(is_given):
+    wards = np.arange(600) % 20
+    is_test = np.arange(600) >= 300
+    labels = np.where(is_test, wards % 2, np.random.default_rng(0).integers(2, size=600))
+    design = Design(Binary.of(labels), np.arange(600)).adjusted(pd.DataFrame({"ward": wards}))
+    assert design.adjustment.quantities == ()
+    split = Split(design, np.flatnonzero(~is_test), np.flatnonzero(is_test))
+    assert split.training.adjustment.quantities == ("ward",)
+    X = np.random.default_rng(1).normal(size=(600, 3))
+    found = evaluate(X, labels, adjust={"ward": wards}, split=is_test if is_given else None, models=["lr"])
+    assert any("Taken as quantities" in note for note in found.cohort.notes) == is_given

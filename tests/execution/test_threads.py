@@ -1,11 +1,14 @@
 import os
 import signal
 import threading
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from joblib import cpu_count
 
-from fewmark import FewmarkError
+from fewmark import FewmarkError, evaluate
+from fewmark.evaluation.execution import threads
 from fewmark.evaluation.execution.executor import Executor
 from fewmark.settings import Settings
 from fewmark.settings.execution import ExecutionSettings
@@ -93,3 +96,19 @@ def test_ctrl_c_does_not_wait_for_a_running_task(toy, job, start_run, jobs):
     toy.wait_until(lambda: job.noted("stuck"))
     process.send_signal(signal.SIGINT)
     assert process.communicate(timeout=60)[1].splitlines()[-1] == "KeyboardInterrupt"
+
+
+@needs_two_cores
+@pytest.mark.parametrize(("free_bytes", "n_threads"), [(24 * 60 * 8 * 2 - 1, 1), (10**9, 2)])
+def test_no_more_tasks_run_at_once_than_fit_in_memory(free_bytes, n_threads, monkeypatch):
+    seen = set()
+    run_task = threads.run_task
+
+    def noted(*arguments):
+        seen.add(threading.current_thread() is threading.main_thread())
+        return run_task(*arguments)
+
+    monkeypatch.setattr(threads, "run_task", noted)
+    monkeypatch.setattr(threads.psutil, "virtual_memory", lambda: SimpleNamespace(available=free_bytes))
+    evaluate(np.random.default_rng(0).random((60, 8)), [0, 1] * 30, models=["lr"], holdout=0, jobs=2)
+    assert seen == {n_threads == 1}

@@ -54,8 +54,18 @@ def test_default_weights_come_from_the_hubs_cache(family, repository, file, hub_
     np.testing.assert_array_equal(by_name.predict_proba(cohort[0]), by_file.predict_proba(cohort[0]))
 
 
-def test_later_tabpfn_versions_name_their_licence(hub_cache, caplog):
-    with pytest.raises(FewmarkError, match="accept its licence there and run `hf auth login`"):
+def test_later_tabpfn_versions_need_their_licence_accepted(hub_cache, caplog, monkeypatch):
+    from tabpfn import browser_auth
+
+    monkeypatch.setenv("TABPFN_NO_BROWSER", "")
+    monkeypatch.delenv("TABPFN_NO_BROWSER")
+    monkeypatch.setattr(browser_auth, "_get_license_name", lambda repository: f"licence of {repository}")
+    monkeypatch.setattr(browser_auth, "get_cached_token", lambda: None)
+    monkeypatch.setattr(browser_auth, "try_browser_login", lambda *_, **__: pytest.fail("a browser opened"))
+    with pytest.raises(FewmarkError, match=r"accepted at https://ux\.priorlabs\.ai.*TABPFN_TOKEN"):
+        check_available("tabpfn", FoundationSettings(tabpfn_weights="v3.5"))
+    monkeypatch.setattr(browser_auth, "_accepted_repos", {"tabpfn_3_5"})
+    with pytest.raises(FewmarkError, match="accept its terms there too and run `hf auth login`"):
         check_available("tabpfn", FoundationSettings(tabpfn_weights="v3.5"))
     assert "non-commercial licence" in caplog.text
 

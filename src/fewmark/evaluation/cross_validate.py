@@ -33,6 +33,8 @@ from fewmark.signature.rule import Calls
 AnyOutcome = TypeVar("AnyOutcome", bound=Outcome, covariant=True)
 log = logging.getLogger(__name__)
 
+_BYTES_PER_CELL = 24  # a rival holds up to three dense copies of its training rows
+
 
 @dataclass(frozen=True)
 class ModelFits:
@@ -147,6 +149,8 @@ def cross_validate(
     options = settings.evaluation
     checksums = tuple(map(checksum, Settings(foundation=settings.foundation).files()))
     work = Workload(table, scale, ready, plan.seed, options.selection, options.top_percentile, checksums)
+    if not all(model.is_formula for model in ready.values()):
+        executor.make_room_for(_BYTES_PER_CELL * len(plan.development) * table.shape[1])
     groups = feature_groups(table.features, annotations) if options.run_ablation else {}
     procedure = Procedure(
         Dispatcher(work, executor, prefix),

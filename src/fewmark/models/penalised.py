@@ -150,8 +150,7 @@ def _wide_ridge(values: Floats, design: Design[Outcome], folds: Positions) -> Pa
 
 def _tall_ridge(values: Floats, design: Design[Outcome], folds: Positions) -> Path:
     """Through the products of the features, which are summed over the folds that are kept."""
-    parts = (values[folds == fold] for fold in range(folds.max() + 1))
-    products = [part.T @ part for part in parts]
+    products = [_products_of_columns(values[folds == fold]) for fold in range(folds.max() + 1)]
 
     def path(fold: int, penalties: Floats) -> Floats:
         is_kept = folds != fold
@@ -166,6 +165,10 @@ def _tall_ridge(values: Floats, design: Design[Outcome], folds: Positions) -> Pa
         return _solved(gram, values.T @ target, penalties)
 
     return path
+
+
+def _products_of_columns(values: Floats) -> Floats:
+    return values.T @ values
 
 
 def _solved(gram: Floats, right: Floats, penalties: Floats) -> Floats:

@@ -53,6 +53,11 @@ class Executor:
     def is_local(self) -> bool:
         return isinstance(self._workers, Threads)
 
+    def make_room_for(self, task_bytes: int) -> None:
+        """On a cluster, the workers' own memory limits decide."""
+        if isinstance(self._workers, Threads):
+            self._workers.make_room_for(task_bytes)
+
     def threads_per_task(self, n_tasks: int) -> int:
         """How many threads each of `n_tasks` may start without taking another's core."""
         return self._workers.threads_per_task(n_tasks)

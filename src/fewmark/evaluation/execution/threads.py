@@ -1,13 +1,17 @@
 """Running tasks on this process's threads, with one native thread each."""
 
+import logging
 import warnings
 from collections.abc import Callable, Generator
 from multiprocessing.pool import ThreadPool
 from typing import Any
 
+import psutil
 from joblib import cpu_count
 
 from fewmark._threads import limit_blas, limit_openmp
+
+log = logging.getLogger(__name__)
 
 
 class Threads:
@@ -15,15 +19,25 @@ class Threads:
 
     def __init__(self, jobs: int) -> None:
         self.count = cpu_count() if jobs < 0 else min(jobs, cpu_count())
+        self.most_at_once = self.count
+
+    def make_room_for(self, task_bytes: int) -> None:
+        """From now on, run only as many tasks at once as the free memory holds."""
+        fitting = max(psutil.virtual_memory().available // max(task_bytes, 1), 1)
+        if fitting < self.most_at_once:
+            self.most_at_once = fitting
+            log.info(
+                "A task may need %.1f GB of memory, so only %d will run at once.", task_bytes / 1e9, fitting
+            )
 
     def threads_per_task(self, n_tasks: int) -> int:
-        return max(self.count // max(n_tasks, 1), 1)
+        return max(self.count // max(min(n_tasks, self.most_at_once), 1), 1)
 
     def run(
         self, function: Callable[[Any, Any], Any], data: Any, tasks: dict[int, Any], serial: bool
     ) -> Generator[tuple[int, Any]]:
         """Each task's place and result, as they finish."""
-        at_once = 1 if serial else min(self.count, len(tasks))
+        at_once = 1 if serial else min(self.most_at_once, len(tasks))
         n_threads = self.count if serial else 1
 
         def run_one(place: int) -> tuple[int, Any]:

@@ -77,6 +77,22 @@ def _announce_licence(release: Release) -> None:
     )
 
 
+def _require_accepted_licence(release: Release) -> None:
+    """The check that TabPFN makes before its own downloads. A run may be unattended, so no browser opens."""
+    from tabpfn.browser_auth import ensure_license_accepted
+    from tabpfn.errors import TabPFNError
+
+    os.environ.setdefault("TABPFN_NO_BROWSER", "1")
+    try:
+        ensure_license_accepted(release.repository.partition("/")[2])
+    except (TabPFNError, OSError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise FewmarkError(
+            f"{release.file} needs its licence accepted at https://ux.priorlabs.ai, and your API key from "
+            f"there in TABPFN_TOKEN. TabPFN says: {cause}"
+        ) from error
+
+
 def _fetch(family: str, release: Release) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
@@ -84,11 +100,13 @@ def _fetch(family: str, release: Release) -> Path:
         _announce_licence(release)
     if isinstance(cached := try_to_load_from_cache(release.repository, release.file), str):
         return Path(cached)
+    if release.non_commercial:
+        _require_accepted_licence(release)
     log.info("Downloading %s from the Hugging Face hub", release.file)
     try:
         return Path(hf_hub_download(release.repository, release.file))
     except OSError as error:
-        access = "accept its licence there and run `hf auth login`; or " if release.non_commercial else ""
+        access = "accept its terms there too and run `hf auth login`; or " if release.non_commercial else ""
         raise FewmarkError(
             f"Cannot get {release.file} from https://huggingface.co/{release.repository} "
             f"({type(error).__name__}). Check the connection; or {access}download the file elsewhere "
