@@ -1,7 +1,5 @@
 """A large table is read in place, and gives what a copy of it gives."""
 
-import tracemalloc
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -56,7 +54,9 @@ def test_reading_in_place_changes_no_result_and_no_input(kind, monkeypatch):
         found = evaluate(
             X, labels, clinical={"age": age}, folds=2, max_features=3, auto_runs=10, feature_qc=True
         )
-        flat = {key: value for key, value in found.to_dict().items() if "time" not in key}
+        flat = found.to_dict()
+        del flat["evaluation"]  # which repeats the rest
+        flat = {key: value for key, value in flat.items() if "time" not in key}
         return flat, found.signature.to_json(), found.fitted["lr"].predict_proba(X.assign(age=age)).tolist()
 
     expected = results()
@@ -75,20 +75,26 @@ def test_single_precision_in_parquet_is_read_exactly(tmp_path, monkeypatch):
     np.testing.assert_array_equal(found.to_numpy(), values.astype(float), strict=True)
 
 
-def test_a_fit_never_copies_a_large_table():
-    labels = np.arange(600) % 2
-    values = np.random.default_rng(0).standard_normal((600, 40_000), dtype=np.float32)
+def test_a_fit_never_copies_a_large_table(tmp_path, monkeypatch):
+    labels = np.arange(3000) % 2
+    values = np.random.default_rng(0).standard_normal((3000, 3000), dtype=np.float32)
     values[:, :3] += labels[:, None]
-    model = SignatureClassifier(max_features=3, n_jobs=1)
-    model.fit(values[:, :50], labels)  # loads the kernels
-    tracemalloc.start()
-    try:
-        model.fit(values, labels)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert set(model.signature_.coefficients) == {"x0", "x1", "x2"}
-    assert peak < 1.5 * values.nbytes
+    values[::7, ::11] = np.nan
+    frame = pd.DataFrame(values).add_prefix("p").rename(index="s{}".format).rename_axis("sample_id")
+    frame.to_parquet(tmp_path / "large.parquet")
+    pd.DataFrame({"label": labels}, frame.index).to_csv(tmp_path / "samples.csv")
+    sizes = []
+    by_row = Excerpt.by_row
+    monkeypatch.setattr(Excerpt, "by_row", lambda self: sizes.append(np.prod(self.shape)) or by_row(self))
+    options = {
+        "samples": tmp_path / "samples.csv",
+        "max_features": 3,
+        "auto_runs": 10,
+        "calibration_folds": 0,
+    }
+    fitted = fewmark.fit(tmp_path / "large.parquet", tmp_path / "out", **options)
+    assert set(fitted.signature.coefficients) == {"p0", "p1", "p2"}
+    assert max(sizes) <= values.size / 3
 
 
 def test_thinning_keeps_the_rare_class_and_whole_subjects():
