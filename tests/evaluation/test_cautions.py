@@ -96,7 +96,7 @@ def test_the_terminal_gives_the_locked_sensitivity_and_the_gain_over_covariates(
     locked = flat["holdout_signature_locked_sensitivity_at_90spec"]
     assert f"90% specificity, on the holdout: sensitivity {locked:.3f}" in printed
     gain = flat["auc_delta_signature_covariates_covariates"]
-    assert f"(age), in cross-validation: a gain in AUC of {gain:.3f}" in printed
+    assert f"(age), in cross-validation: a change in AUC of {gain:.3f}" in printed
 
 
 def test_several_tables_keep_their_cautions(simulate, capsys, tmp_path):

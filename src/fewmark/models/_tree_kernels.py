@@ -12,7 +12,7 @@ LEAF = -1
 COUNT, WEIGHT, SUMS = range(3)  # the columns of a histogram; there is a sum for each target
 
 
-class Growth(NamedTuple):
+class TreeTask(NamedTuple):
     values: Array  # (rows, features)
     bins: Array  # (features, rows)
     targets: Array  # (rows, targets)
@@ -57,7 +57,7 @@ def put_in_bins(columns: Array, edges: Array, out: Array) -> None:
 
 
 @bare_kernel
-def grow(growth: Growth, weights: Array, state: Array, work: Scratch, nodes: Nodes) -> int:
+def grow(task: TreeTask, weights: Array, state: Array, work: Scratch, nodes: Nodes) -> int:
     """One tree on the rows with a weight. It returns the number of nodes."""
     n_rows = 0
     for row in range(len(weights)):
@@ -69,19 +69,19 @@ def grow(growth: Growth, weights: Array, state: Array, work: Scratch, nodes: Nod
     while node < n_nodes:
         start, stop, depth = work.spans[node, 0], work.spans[node, 1], work.spans[node, 2]
         rows = work.rows[start:stop]
-        varies = _enter(growth.targets, weights, rows, work)
+        varies = _enter(task.targets, weights, rows, work)
         nodes.weights[node] = work.total[WEIGHT]
-        for target in range(growth.targets.shape[1]):
+        for target in range(task.targets.shape[1]):
             nodes.means[node, target] = work.total[SUMS + target] / work.total[WEIGHT]
         feature, last_bin, gain = wide(LEAF), wide(0), 0.0
-        if varies and depth < growth.deepest and len(rows) >= 2 * growth.smallest_leaf:
-            feature, last_bin, gain = _best_split(growth, rows, state, work)
+        if varies and depth < task.deepest and len(rows) >= 2 * task.smallest_leaf:
+            feature, last_bin, gain = _best_split(task, rows, state, work)
         nodes.features[node] = feature
         nodes.gains[node] = gain
         nodes.lefts[node] = LEAF
         nodes.thresholds[node] = 0
         if feature != LEAF:
-            n_left, nodes.thresholds[node] = _divide(growth, rows, feature, last_bin)
+            n_left, nodes.thresholds[node] = _divide(task, rows, feature, last_bin)
             nodes.lefts[node] = n_nodes
             _set_span(work, n_nodes, start, start + n_left, depth + 1)
             _set_span(work, n_nodes + 1, start + n_left, stop, depth + 1)
@@ -116,19 +116,19 @@ def _enter(targets: Array, weights: Array, rows: Array, work: Scratch) -> bool:
 
 
 @bare_kernel
-def _best_split(growth: Growth, rows: Array, state: Array, work: Scratch) -> tuple[int, int, float]:
+def _best_split(task: TreeTask, rows: Array, state: Array, work: Scratch) -> tuple[int, int, float]:
     """The feature, its last bin on the left, and the gain. More are offered while all have been constant."""
     features = work.features
     best_feature, best_bin, best_score = wide(LEAF), wide(0), -1.0
     any_varies = False
     for n_seen in range(len(features)):
-        if n_seen >= growth.n_offered and any_varies:
+        if n_seen >= task.n_offered and any_varies:
             break
         other = n_seen + below(state, len(features) - n_seen)
         features[n_seen], features[other] = features[other], features[n_seen]
-        lowest, highest = _fill(growth.bins[features[n_seen]], rows, work)
+        lowest, highest = _fill(task.bins[features[n_seen]], rows, work)
         any_varies |= lowest < highest
-        last_bin, score = _best_cut(lowest, highest, growth.smallest_leaf, work)
+        last_bin, score = _best_cut(lowest, highest, task.smallest_leaf, work)
         if score > best_score:
             best_feature, best_bin, best_score = features[n_seen], last_bin, score
     unsplit = 0.0
@@ -182,9 +182,9 @@ def _best_cut(lowest: int, highest: int, smallest_leaf: int, work: Scratch) -> t
 
 
 @bare_kernel
-def _divide(growth: Growth, rows: Array, feature: int, last_bin: int) -> tuple[int, float]:
+def _divide(task: TreeTask, rows: Array, feature: int, last_bin: int) -> tuple[int, float]:
     """Put the left side's rows first. It returns their number, and a threshold midway between the sides."""
-    bins = growth.bins[feature]
+    bins = task.bins[feature]
     n_left = 0
     first_right_bin = wide(N_BINS)
     for place in range(len(rows)):
@@ -198,9 +198,9 @@ def _divide(growth: Growth, rows: Array, feature: int, last_bin: int) -> tuple[i
     top, bottom = -np.inf, np.inf
     for row in rows:
         if bins[row] == last_bin:
-            top = max(top, growth.values[row, feature])
+            top = max(top, task.values[row, feature])
         elif bins[row] == first_right_bin:
-            bottom = min(bottom, growth.values[row, feature])
+            bottom = min(bottom, task.values[row, feature])
     middle = top / 2 + bottom / 2
     return n_left, middle if middle < bottom else top
 

@@ -83,7 +83,7 @@ class Grower:
         n_features, n_rows = self.bins.shape
         targets = np.ascontiguousarray(targets, dtype=np.float64).reshape(n_rows, -1)
         n_offered = n_offered or isqrt(n_features)
-        growth = kernels.Growth(self.values, self.bins, targets, n_offered, deepest, smallest_leaf)
+        task = kernels.TreeTask(self.values, self.bins, targets, n_offered, deepest, smallest_leaf)
         n_columns = kernels.SUMS + targets.shape[1]
         most_nodes = 2 * n_rows
         work = kernels.Scratch(
@@ -106,7 +106,7 @@ class Grower:
         state = self.random.integers(2**64, size=1, dtype=np.uint64)
         trees = []
         for weights in draws:
-            n_nodes = kernels.grow(growth, weights, state, work, nodes)
+            n_nodes = kernels.grow(task, weights, state, work, nodes)
             trees.append(Nodes(*(array[:n_nodes].copy() for array in nodes)))
         return trees
 
