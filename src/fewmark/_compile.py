@@ -13,6 +13,7 @@ Array = Any
 wide: Any = np.int64
 unsigned: Any = np.uint64  # as an index, it spares the check for counting from the end
 
+STRIDE = 32  # values that a vectorised loop takes in one turn; it does any remainder far more slowly
 Function = TypeVar("Function", bound=Callable[..., Any])
 _NO_C_ENTRY: dict[str, Any] = {"no_cfunc_wrapper": True}  # less to compile
 log = logging.getLogger(__name__)
@@ -35,6 +36,17 @@ def _compiled(function: Function, **options: Any) -> Function:
     except RuntimeError:
         log.debug("No writable folder for the compiled code of %s", function.__name__)
     return cast(Function, compiled)
+
+
+def aligned(size: int, dtype: Any = np.float64) -> Array:
+    """An empty array that starts on a cache line, so that no vector load or store straddles two."""
+    n_bytes = size * np.dtype(dtype).itemsize
+    raw = np.empty(n_bytes + 64, dtype=np.uint8)
+    return raw[-raw.__array_interface__["data"][0] % 64 :][:n_bytes].view(dtype)
+
+
+def padded(size: int) -> int:
+    return -(-size // STRIDE) * STRIDE
 
 
 class _Announcer(event.Listener):

@@ -48,7 +48,9 @@ class GradedObjective:
         """Of points cards, which are few."""
         for place, row in enumerate(rows):
             features, directions = unpack(population.genes[row, : population.sizes[row]])
-            (out[place, METRIC],) = self.metrics((directions @ tables.values[0, features])[None])
+            (out[place, METRIC],) = self.metrics(
+                (directions @ tables.values[0, features, : len(self.target)])[None]
+            )
             cost = tables.feature_costs[features].mean() if len(tables.feature_costs) else 0
             out[place, FIT] = out[place, METRIC] - tables.k_penalty * len(features) - cost
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewmark._compile import Array, bare_kernel, wide
+from fewmark._compile import Array, bare_kernel, unsigned, wide
 from fewmark._random_kernels import below, mixed, uniform
 from fewmark.signature._score_kernels import coefficient_of, feature_of
 from fewmark.signature.languages import LARGEST_COEFFICIENT
@@ -42,8 +42,10 @@ def _fingerprint(space: Space, model: Array, niche: int) -> np.uint64:
     """A hash that ignores the order of genes, or 0 for a model that is not allowed."""
     total, positives = mixed(np.uint64(niche + 2**40)), 0
     cost = 0.0
+    if space.budget < np.inf:  # apart, so that the next loop is vectorised
+        for index in range(len(model)):
+            cost += space.costs[feature_of(model[index])]
     for index in range(len(model)):
-        cost += space.costs[feature_of(model[index])]
         total += mixed(np.uint64(model[index]))
         positives += coefficient_of(model[index]) > 0
     is_one_sided_ratio = space.niche_language[niche] == RATIO and (positives == 0 or positives == len(model))
@@ -143,18 +145,28 @@ def _mutate(space: Space, genes: Array, size: int, language: int, state: Array) 
 def _cross(space: Space, mother: Array, father: Array, child: Array, language: int, state: Array) -> int:
     """Each feature takes after one parent, chosen by a random hash of it, so none can come twice."""
     multiplier, offset = 2 * below(state, 2**31) + 1, below(state, 2**32)
-    size = 0
-    for gene in mother:
-        child[size] = gene
-        size += ((feature_of(gene) * multiplier + offset) >> 31 & 1) | (feature_of(gene) < space.n_required)
-    for gene in father:
-        if size == space.max_size:
+    n_required = space.n_required
+    size = unsigned(0)
+    for index in range(len(mother)):
+        feature = feature_of(mother[index])
+        child[size] = mother[index]
+        size += unsigned(((feature * multiplier + offset) >> 31 & 1) | (feature < n_required))
+    n_hers = wide(size)
+    takes_any_sign = language != BIN
+    for index in range(len(father)):
+        if wide(size) == space.max_size:
             break
-        feature, coefficient = feature_of(gene), coefficient_of(gene)
-        child[size] = gene if language == POW2 else _gene(feature, 1 if coefficient > 0 else -1)
+        feature = feature_of(father[index])
+        child[size] = father[index]
         is_his = ((feature * multiplier + offset) >> 31 & 1) == 0
-        size += is_his & (feature >= space.n_required) & ((language != BIN) | (coefficient > 0))
-    return size
+        size += unsigned(
+            is_his & (feature >= n_required) & (takes_any_sign | (coefficient_of(father[index]) > 0))
+        )
+    if language != POW2:
+        his = child[n_hers : wide(size)]
+        for index in range(len(his)):
+            his[index] = _gene(feature_of(his[index]), 2 * (coefficient_of(his[index]) > 0) - 1)
+    return wide(size)
 
 
 @bare_kernel

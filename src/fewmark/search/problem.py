@@ -8,6 +8,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from fewmark._compile import aligned, padded
 from fewmark._progress import Clock
 from fewmark.cohort.profile import Profile
 from fewmark.errors import FewmarkError, listed
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_PROGRESS = 3
 _DRAWS = 2**14
 _SAMPLES_WORTH_A_THREAD = 25_000
+_MODELS_WORTH_A_THREAD = 5000
 
 
 class Choice(NamedTuple):
@@ -60,7 +62,7 @@ class Problem:
         self.share_done = 0.0  # which a strategy keeps up to date, for the time left
         self._clock = Clock()
         self._last_progress = Clock()
-        self._fit_to_enter = np.full(self.space.max_size + 1, -np.inf)
+        self._best_of_size = np.full(self.space.max_size + 1, -np.inf)
 
     def new_population(self, count: int) -> Population:
         return Population.empty(count, self.width)
@@ -72,12 +74,17 @@ class Problem:
 
     def values_in(self, niche: int) -> Floats:
         """The transformed table (features, samples) of a niche."""
-        return self.tables.values[self.tables.data_type[niche]]
+        return self.tables.values[self.tables.data_type[niche], :, : len(self.inquiry.design)]
 
     def fingerprints(self, population: Population) -> NDArray[np.uint64]:
         """A hash of each model, or 0 where the model is not allowed."""
         prints = np.empty(len(population), dtype=np.uint64)
-        operators.fingerprints(self.space, *population.arrays[:3], prints)
+
+        def fill(part: slice) -> None:
+            genes, sizes, niches = (array[part] for array in population.arrays[:3])
+            operators.fingerprints(self.space, genes, sizes, niches, prints[part])
+
+        self.workers.spread(fill, len(population), _MODELS_WORTH_A_THREAD)
         return prints
 
     def score(self, population: Population, rows: Positions | None = None) -> Floats:
@@ -85,8 +92,8 @@ class Problem:
         if rows is None:
             rows = np.flatnonzero(self.fingerprints(population))
         results = self.assess(population, rows)
-        is_contender = results[:, FIT] >= self._fit_to_enter[population.sizes[rows]]
-        self._remember(population, rows[is_contender])
+        if self.keeps_best:
+            self._remember(population, self._contenders(population, rows))
         self._log_progress()
         return results
 
@@ -134,10 +141,11 @@ class Problem:
         ]
 
     def _tables(self) -> NicheTables:
-        values = np.empty((len(self.transforms), *self.candidates.values.shape))
-        for table, transforms in zip(values, self.transforms.values(), strict=True):
+        n_rows = len(self.inquiry.design)
+        values = padded_values(len(self.transforms), len(self.candidates.names), n_rows)
+        for table, transforms in zip(values[..., :n_rows], self.transforms.values(), strict=True):
             table[:] = [apply(row) for apply, row in zip(transforms, self.candidates.values, strict=True)]
-        if not any(np.ptp(table, axis=1).any() for table in values):
+        if not any(np.ptp(table, axis=1).any() for table in values[..., :n_rows]):
             raise FewmarkError(
                 f"Every feature is constant under {listed(self.transforms)}; "
                 "change data_types or datatype_epsilon"
@@ -166,17 +174,21 @@ class Problem:
                 ending,
             )
 
+    def _contenders(self, population: Population, rows: Positions) -> Positions:
+        """The rows that may be among the best of all, or the best of their size."""
+        most = self.settings.family_size
+        if len(self.best) < most:
+            return rows
+        fits = population.fits[rows]
+        sizes = population.sizes[rows]
+        np.maximum.at(self._best_of_size, sizes, fits)
+        return rows[(fits >= self.best.fits[most - 1]) | (fits == self._best_of_size[sizes])]
+
     def _remember(self, population: Population, rows: Positions) -> None:
         """Keep the best `family_size` models, and the best of each size."""
-        if not len(rows) or not self.keeps_best:
-            return
-        most = self.settings.family_size
-        pool = self.best + population[self._leaders(population, rows)]
-        best = pool[self._leaders(pool, np.arange(len(pool)))]
-        self._fit_to_enter[:] = -np.inf
-        if len(best) >= most:
-            np.maximum.at(self._fit_to_enter, best.sizes, np.minimum(best.fits, best.fits[most - 1]))
-        self.best = best
+        if len(rows):
+            pool = self.best + population[self._leaders(population, rows)]
+            self.best = pool[self._leaders(pool, np.arange(len(pool)))]
 
     def _leaders(self, population: Population, rows: Positions) -> Positions:
         """Of these rows' distinct formulas, the best `family_size` and the best of each size, best first."""
@@ -236,6 +248,13 @@ def weighted_draws(weights: Floats) -> NDArray[np.int32]:
     totals = np.cumsum(weights + 1e-12)
     repeats = np.diff(np.rint(totals / totals[-1] * max(_DRAWS, 16 * len(weights))), prepend=0).astype(int)
     return np.repeat(np.arange(len(weights), dtype=np.int32), repeats)
+
+
+def padded_values(n_data_types: int, n_features: int, n_rows: int) -> Floats:
+    """Zeros for `niche_tables`, in which each feature's rows fill whole vectors."""
+    values = aligned(n_data_types * n_features * padded(n_rows))
+    values[:] = 0
+    return values.reshape(n_data_types, n_features, -1)
 
 
 def niche_tables(

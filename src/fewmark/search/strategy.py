@@ -68,7 +68,7 @@ def breed(
         arguments = rows[part], parents[part], mutation_rates[part], seeds[part], seen.table, prints[part]
         operators.breed(problem.space, *models, *arguments)
 
-    problem.workers.spread(run, len(rows), 500)
+    problem.workers.spread(run, len(rows), 100)
     population.fits[rows] = -np.inf
     new = rows[seen.admit(prints)]
     # One data type at a time keeps its table in the processor's cache.

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from numbers import Integral
 from typing import Self
 
 from joblib import cpu_count
 
 from fewmark.errors import FewmarkError
-
-_PARTS_PER_WORKER = 3
 
 
 class Workers:
@@ -28,11 +27,15 @@ class Workers:
 
     def spread(self, work: Callable[[slice], None], n_rows: int, smallest_part: int = 128) -> None:
         """Call `work` on slices that together cover the rows. The calling thread takes its share."""
-        n_parts = min(self.count * _PARTS_PER_WORKER, n_rows // smallest_part)
-        if self.count == 1 or n_parts < 2:
+        if self.count == 1 or n_rows < 2 * smallest_part:
             work(slice(0, n_rows))
             return
-        parts = iter([slice(i * n_rows // n_parts, (i + 1) * n_rows // n_parts) for i in range(n_parts)])
+        # Ever smaller parts, so that the threads finish together.
+        bounds = [0]
+        while (left := n_rows - bounds[-1]) >= 2 * smallest_part:
+            bounds.append(bounds[-1] + max(left // (self.count + 1), smallest_part))
+        n_parts = len(bounds)
+        parts = iter([slice(*pair) for pair in pairwise([*bounds, n_rows])])
 
         def drain() -> None:
             for part in parts:

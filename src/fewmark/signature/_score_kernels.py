@@ -8,7 +8,7 @@ from fewmark._compile import Array, bare_kernel
 class NicheTables(NamedTuple):
     """The training rows under each data type, and what a candidate pays for its features."""
 
-    values: Array  # (data types, features, samples)
+    values: Array  # (data types, features, samples), which may be padded with zeros
     data_type: Array  # of each niche
     is_ratio: Array
     epsilon: float
@@ -27,16 +27,45 @@ def coefficient_of(gene: int) -> int:
 
 
 @bare_kernel
-def score(tables: NicheTables, model: Array, niche: int, terms: Array, below: Array, out: Array) -> None:
-    """`terms` and `below` are scratch arrays."""
+def score_stem(tables: NicheTables, stem: Array, niche: int, terms: Array, out: Array) -> None:
+    """The sums of all genes but a model's last, which its siblings share. `terms` is a scratch array.
+
+    `out` has two rows, for the two sides of a ratio.
+    """
     values = tables.values[tables.data_type[niche]]
+    if tables.is_ratio[niche]:
+        _add_terms(values, terms[: _copy_signed(stem, 1.0, terms)], out[0])
+        _add_terms(values, terms[: _copy_signed(stem, -1.0, terms)], out[1])
+    else:
+        _add_terms(values, stem, out[0])
+
+
+@bare_kernel
+def score(tables: NicheTables, stem: Array, last_gene: int, niche: int, out: Array) -> None:
+    """`stem` is what `score_stem` gave."""
+    column = tables.values[tables.data_type[niche], feature_of(last_gene)]
+    coefficient = coefficient_of(last_gene)
+    above, below = stem[0], stem[1]
     if not tables.is_ratio[niche]:
-        _add_terms(values, model, out)
-        return
-    _add_terms(values, terms[: _copy_signed(model, 1.0, terms)], out)
-    _add_terms(values, terms[: _copy_signed(model, -1.0, terms)], below[: len(out)])
-    for sample in range(len(out)):
-        out[sample] /= tables.epsilon - below[sample]
+        for i in range(len(column)):
+            out[i] = above[i] + coefficient * column[i]
+    elif coefficient > 0:
+        for i in range(len(column)):
+            out[i] = (above[i] + coefficient * column[i]) / (tables.epsilon - below[i])
+    else:
+        for i in range(len(column)):
+            out[i] = above[i] / (tables.epsilon - (below[i] + coefficient * column[i]))
+
+
+@bare_kernel
+def are_siblings(genes: Array, sizes: Array, niches: Array, first: int, second: int) -> bool:
+    """Whether two models differ at most in their last gene."""
+    if sizes[first] != sizes[second] or niches[first] != niches[second]:
+        return False
+    n_differing = 0
+    for place in range(sizes[first] - 1):
+        n_differing += genes[first, place] != genes[second, place]
+    return n_differing == 0
 
 
 @bare_kernel
@@ -56,7 +85,8 @@ def _copy_signed(model: Array, sign: float, out: Array) -> int:
 @bare_kernel
 def _add_terms(values: Array, model: Array, out: Array) -> None:
     """Four terms to a pass, in the model's order, which saves loads and stores without changing the sum."""
-    for sample in range(len(out)):
+    n_samples = values.shape[1]
+    for sample in range(n_samples):
         out[sample] = 0.0
     whole = len(model) - len(model) % 4
     for start in range(0, whole, 4):
@@ -64,11 +94,11 @@ def _add_terms(values: Array, model: Array, out: Array) -> None:
         c0, c1, c2, c3 = coefficient_of(g0), coefficient_of(g1), coefficient_of(g2), coefficient_of(g3)
         v0, v1 = values[feature_of(g0)], values[feature_of(g1)]
         v2, v3 = values[feature_of(g2)], values[feature_of(g3)]
-        for i in range(len(out)):
+        for i in range(n_samples):
             out[i] = out[i] + c0 * v0[i] + c1 * v1[i] + c2 * v2[i] + c3 * v3[i]
     for gene in model[whole:]:
         coefficient, column = coefficient_of(gene), values[feature_of(gene)]
-        for i in range(len(out)):
+        for i in range(n_samples):
             out[i] += coefficient * column[i]
 
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from fewmark._compile import Array, bare_kernel, unsigned, wide
-from fewmark.outcomes.binary._workspace import BLOCK, Workspace
+from fewmark._compile import STRIDE, Array, bare_kernel, unsigned, wide
+from fewmark.outcomes.binary._workspace import Workspace
 
 _MOST_PAIRS = 12_000  # above these, splitting beats comparing every pair
+_AT_ONCE = 4  # values that are compared with each vector that is loaded
 _MOST_SAMPLES_COUNTED = 300
 
 
@@ -18,7 +19,7 @@ def auc_of(scores: Array, n_controls: int, work: Workspace) -> float:
     """
     n, parts, pending = len(scores), work.parts, work.pending
     if n_controls * (n - n_controls) <= _MOST_PAIRS:
-        return _half_wins_by_pairs(scores[:n_controls], scores[n_controls:], work) / (
+        return _half_wins_by_pairs(scores[:n_controls], scores[n_controls:], work.sides) / (
             2 * n_controls * (n - n_controls)
         )
     for sample in range(n):
@@ -29,7 +30,7 @@ def auc_of(scores: Array, n_controls: int, work: Workspace) -> float:
         first_control, first_case = pending[depth, 0], pending[depth, 2]
         controls, cases = parts[first_control:][: pending[depth, 1]], parts[first_case:][: pending[depth, 3]]
         if len(controls) * len(cases) <= _MOST_PAIRS:
-            half_wins += _half_wins_by_pairs(controls, cases, work)
+            half_wins += _half_wins_by_pairs(controls, cases, work.sides)
             continue
         a, b, c = controls[len(controls) // 2], cases[len(cases) // 2], controls[len(controls) // 3]
         pivot = max(min(a, b), min(max(a, b), c))
@@ -80,29 +81,57 @@ def aucs_of(scores: Array, n_controls: int, work: Workspace, out: Array) -> None
 
 
 @bare_kernel
-def _half_wins_by_pairs(controls: Array, cases: Array, work: Workspace) -> int:
-    """Only where the classes overlap do pairs need comparing, and that is done in vector registers."""
-    low, high = work.below, work.spare
-    top_control, bottom_case = -np.inf, np.inf
-    n_low = n_high = 0
-    for score in controls:
-        top_control = max(top_control, score)
-    for score in cases:
-        high[n_high] = score
-        n_high += score <= top_control
-        bottom_case = min(bottom_case, score)
-    for score in controls:
-        low[n_low] = score
-        n_low += score >= bottom_case
-    half_wins = 2 * (len(controls) * len(cases) - n_low * n_high)
-    for pad in range(BLOCK):
-        low[n_low + pad], high[n_high + pad] = np.inf, -np.inf
-    for start in range(0, n_low, BLOCK):
-        block = low[start : start + BLOCK]
-        for case in range((n_high + BLOCK - 1) // BLOCK * BLOCK):
-            for control in range(BLOCK):
-                half_wins += wide(high[case] > block[control]) + wide(high[case] >= block[control])
-    return half_wins
+def _half_wins_by_pairs(controls: Array, cases: Array, sides: Array) -> int:
+    """A pivot between the classes settles most pairs. Those on one side of it are compared in vectors."""
+    pivot = _high_quarter(controls, 1.0) / 2 - _high_quarter(cases, -1.0) / 2
+    low_controls, high_controls, low_cases, high_cases = sides[0], sides[1], sides[2], sides[3]
+    n_low_controls = _split(controls, pivot, low_controls, high_controls)
+    n_low_cases = _split(cases, pivot, low_cases, high_cases)
+    n_high_controls = len(controls) - n_low_controls
+    n_high_cases = len(cases) - n_low_cases
+    half_losses = 2 * n_high_controls * n_low_cases
+    half_losses += _halves_above(low_controls, n_low_controls, low_cases, n_low_cases)
+    half_losses += _halves_above(high_cases, n_high_cases, high_controls, n_high_controls)
+    return 2 * len(controls) * len(cases) - half_losses
+
+
+@bare_kernel
+def _high_quarter(values: Array, sign: float) -> float:
+    """Roughly the upper quartile of `sign * values`, from four of them."""
+    step = len(values) // 5
+    first = max(sign * values[step], sign * values[3 * step])
+    second = max(sign * values[2 * step], sign * values[4 * step])
+    return min(first, second)
+
+
+@bare_kernel
+def _split(values: Array, pivot: float, low: Array, high: Array) -> int:
+    """It returns how many are under the pivot. The others are negated, so that both sides count alike."""
+    n_low = n_high = unsigned(0)
+    for index in range(len(values)):
+        value = values[index]
+        low[n_low] = value
+        high[n_high] = -value
+        is_low = unsigned(value < pivot)
+        n_low += is_low
+        n_high += unsigned(1) - is_low
+    return wide(n_low)
+
+
+@bare_kernel
+def _halves_above(many: Array, n_many: int, few: Array, n_few: int) -> int:
+    """Two for each pair in which the one of `many` is higher, and one for a tie. Padding counts nothing."""
+    for pad in range(STRIDE):
+        many[unsigned(n_many + pad)] = np.nan
+    for pad in range(_AT_ONCE):
+        few[unsigned(n_few + pad)] = np.nan
+    halves = 0
+    for start in range(0, n_few, _AT_ONCE):
+        for index in range((n_many + STRIDE - 1) // STRIDE * STRIDE):
+            for offset in range(_AT_ONCE):
+                other = few[unsigned(start + offset)]
+                halves += wide(many[index] > other) + wide(many[index] >= other)
+    return halves
 
 
 @bare_kernel

@@ -8,7 +8,7 @@ from fewmark._compile import Array, bare_kernel, wide
 from fewmark.outcomes.binary._auc_kernels import auc_of, lane_auc, sort_order
 from fewmark.outcomes.binary._threshold_kernels import ThresholdGoal, best_thresholds, metric, nth_extreme
 from fewmark.outcomes.binary._workspace import Workspace
-from fewmark.signature._score_kernels import NicheTables, penalised, score
+from fewmark.signature._score_kernels import NicheTables, are_siblings, penalised, score, score_stem
 
 # The first two are those that every fitness gives.
 FIT, AUC, THRESHOLD, LOW, HIGH, SENSITIVITY, SPECIFICITY, REJECTED = range(8)
@@ -53,7 +53,9 @@ def assess(
     for index in range(len(rows)):
         row, result = rows[index], out[index]
         model = genes[row, : sizes[row]]
-        score(tables, model, niches[row], work.terms, work.below, work.scores)
+        if index == 0 or not are_siblings(genes, sizes, niches, rows[index - 1], row):
+            score_stem(tables, model[:-1], niches[row], work.terms, work.stems)
+        score(tables, work.stems, model[-1], niches[row], work.padded_scores)
         fit = result[AUC] = auc_of(work.scores, rules.n_controls, work)
         if needs_threshold:
             fit = _fit_with_threshold(rules, work, result)

@@ -7,11 +7,12 @@ from threading import get_ident
 
 import numpy as np
 
+from fewmark._compile import aligned
 from fewmark.cohort.splits import Strata, assign_folds, draw_replicates
 from fewmark.metrics.estimate import Floats, Positions
 from fewmark.outcomes.binary import _fitness_kernels as kernels
 from fewmark.outcomes.binary._threshold_kernels import F1, G_MEAN, LINEAR, MCC, ThresholdGoal
-from fewmark.outcomes.binary._workspace import Workspace, aligned, workspace
+from fewmark.outcomes.binary._workspace import Workspace, workspace
 from fewmark.settings.signature import SignatureSettings
 from fewmark.signature._score_kernels import NicheTables
 from fewmark.signature.population import Population
