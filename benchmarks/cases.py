@@ -36,13 +36,39 @@ def prepare():
             biom.Table(values.T.toarray(), X.columns, X.index).to_hdf5(file, "benchmark")
         samples = pd.DataFrame({"label": labels, "score": X.iloc[:, :30].sum(axis=1)})
         samples.to_csv(f"{size}-samples.tsv", sep="\t")
-    SignatureClassifier().fit(*simulated_counts(60, 60))  # compiles
+        other_outcomes(size).set_axis(X.index).to_csv(f"{size}-others.tsv", sep="\t")
+    write_wide_files()
+    evaluate(*simulated_counts(60, 60))  # compiles
     return yardstick(), list(FEATURES), [*TARGETS, *(PEER_RATES if COHORTS.is_dir() else ())]
 
 
 def data(size):
     values, labels = simulated_counts(*SIZES[size])
     return named(values), labels
+
+
+def other_outcomes(size):
+    """Noisy functions of the label, and a site that has nothing to do with it."""
+    rng, labels = np.random.default_rng(1), np.arange(SIZES[size][0]) % 2
+    times = rng.exponential(np.exp(-labels))
+    return pd.DataFrame(
+        {
+            "kind": np.array(list("abcd"))[2 * labels + rng.integers(2, size=len(labels))],
+            "level": labels + rng.normal(0, 0.5, len(labels)),
+            "time": times.clip(max=1),
+            "event": (times < 1).astype(int),
+            "site": rng.choice(list("xyz"), len(labels)),
+        }
+    )
+
+
+def fitting_other(size, estimator, columns):
+    return partial(estimator().fit, data(size)[0].to_numpy(), other_outcomes(size)[columns])
+
+
+def validating(size):
+    X, y = data(size)
+    return partial(fewmark.validate, fitting(size)().signature_, X.assign(label=y))
 
 
 def fitting(size, **settings):
@@ -91,7 +117,13 @@ FEATURES = {
         for search in ("genetic", "beam", "anneal")
     },
     "fit with interval": partial(fitting, threshold_ci_n_bootstrap=1000),
+    "fit for 95% specificity": partial(fitting, specificity=0.95),
+    "fit adjusted": lambda size: partial(fitting(size), adjust=other_outcomes(size)["site"].to_numpy()),
+    "fit classes": partial(fitting_other, estimator=SignatureClassifier, columns="kind"),
+    "fit number": partial(fitting_other, estimator=fewmark.SignatureRegressor, columns="level"),
+    "fit survival": partial(fitting_other, estimator=fewmark.SignatureSurvival, columns=["time", "event"]),
     "predict": predicting,
+    "validate": validating,
     "metrics": scoring,
     "metrics by subject": lambda size: scoring(size, groups=np.arange(SIZES[size][0]) // 4),
     "metrics in subgroups": lambda size: scoring(size, subgroups=(np.arange(SIZES[size][0]) % 7).astype(str)),
@@ -100,7 +132,10 @@ FEATURES = {
         f"select {m}": partial(selecting, method=m)
         for m in ("mrmr", "mutual_info", "hybrid_union", "boruta_shap")
     },
-    **{f"evaluate {m}": partial(evaluating, models=[m]) for m in ("signature", "lr", "rf", "xgb")},
+    **{
+        f"evaluate {m}": partial(evaluating, models=[m])
+        for m in ("signature", "lr", "ridge", "lasso", "rf", "xgb")
+    },
     "ablation": partial(evaluating, models=["lr"], run_ablation=True),
     **{f"explain {model}": partial(explaining, model=model) for model in ("lr", "rf", "xgb")},
     "report": reporting,
@@ -112,11 +147,15 @@ def fit_of(n_samples, n_features, density=0.3, dense=True):
     return partial(SignatureClassifier().fit, values.toarray() if dense else values, labels)
 
 
-def wide_file(features_in):
+def write_wide_files():
     X = named(simulated_counts(2000, 20_000)[0])
     X = X.div(X.sum(axis=1), axis=0).round(8)
-    (X if features_in == "columns" else X.T).to_csv("wide.tsv", sep="\t")
-    return partial(read_table, "wide.tsv", features_in=features_in)
+    X.to_csv("columns.tsv", sep="\t")
+    X.T.to_csv("rows.tsv", sep="\t")
+
+
+def reading_wide(features_in):
+    return partial(read_table, f"{features_in}.tsv", features_in=features_in)
 
 
 def importance():
@@ -136,7 +175,7 @@ TARGETS = {
     **{f"fit {n:,} x {p:,}": partial(fit_of, n, p) for n, p in ((400, 2000), (4000, 2000), (400, 20_000))},
     "fit 5,000 x 50,000 sparse": partial(fit_of, 5000, 50_000, 0.1, dense=False),
     **{
-        f"read 2,000 x 20,000, features in {where}": partial(wide_file, where)
+        f"read 2,000 x 20,000, features in {where}": partial(reading_wide, where)
         for where in ("columns", "rows")
     },
     "importance of 57 models": importance,

@@ -17,6 +17,7 @@ def timed(work, repeats=1):
     """The median wall time, and the last result."""
     seconds = []
     for _ in range(repeats):
+        result = None  # so that two results do not count for the peak memory
         started = time.perf_counter()
         result = work()
         seconds.append(time.perf_counter() - started)

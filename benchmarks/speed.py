@@ -17,6 +17,11 @@ HERE = Path(__file__).parent
 
 SHORT = "--max-features 8 --calibration-folds 0"
 DATA = "{size}.tsv --samples {size}-samples.tsv"
+OTHER_OUTCOMES = {
+    "classes": "--label kind",
+    "number": "--value level",
+    "survival": "--time time --event event",
+}
 COMMANDS = {
     **{
         f"inspect {kind}": f"inspect {{size}}.{kind}" for kind in ("tsv", "csv.gz", "parquet", "h5ad", "biom")
@@ -27,11 +32,21 @@ COMMANDS = {
     },
     "fit": f"fit {DATA} --out {{size}}-fit --overwrite",
     "predict": "predict {size}-fit/signature.json {size}.tsv --out out/new.tsv",
+    "validate": f"validate {{size}}-fit/signature.json {DATA} --out out",
+    "export xlsx": "export {size}-fit/signature.json --to xlsx --out out/card.xlsx",
     "score": "score {size}-samples.tsv --score score --out out",
     "run": f"run {DATA} --out {{size}}-run --overwrite",
+    **{
+        f"run {kind}": f"run {{size}}.tsv --samples {{size}}-others.tsv {options} --out out"
+        for kind, options in OTHER_OUTCOMES.items()
+    },
     "run mrmr": f"run {DATA} --models lr --selection mrmr --out out",
     "run ablation": f"run {DATA} --models lr --run-ablation --out out",
     "report": "report {size}-run",
+}
+PUBLIC_RUNS = {
+    "run on cirrhosis": ["cirrhosis_msp"],
+    "run on DELFI": ["cfdna_delfi_arms", "cfdna_delfi_griffin"],
 }
 
 
@@ -72,11 +87,13 @@ def main(word=""):
         commands = {
             f"{case}, {size}": line.format(size=size) for case, line in COMMANDS.items() for size in SIZES
         }
-        cirrhosis = HERE.resolve().parents[1] / "shared/cohorts/cirrhosis_msp"
-        if cirrhosis.is_dir():
-            commands["target: run on cirrhosis"] = (
-                f"run {cirrhosis}/X.tsv.gz --samples {cirrhosis}/samples.tsv --out out"
-            )
+        cohorts = HERE.resolve().parents[1] / "shared/cohorts"
+        if cohorts.is_dir():
+            for title, names in PUBLIC_RUNS.items():
+                tables = " ".join(f"{cohorts}/{name}/X.tsv.gz" for name in names)
+                commands[f"target: {title}"] = (
+                    f"run {tables} --samples {cohorts}/{names[0]}/samples.tsv --out out"
+                )
         for case, line in {"target: help": "--help", **commands}.items():
             if word in (title := f"{case}, command"):
                 show(title, *measure(["-m", "fewmark", *line.split()], folder)[:2])
