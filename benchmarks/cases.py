@@ -37,7 +37,6 @@ def prepare():
         samples = pd.DataFrame({"label": labels, "score": X.iloc[:, :30].sum(axis=1)})
         samples.to_csv(f"{size}-samples.tsv", sep="\t")
         other_outcomes(size).set_axis(X.index).to_csv(f"{size}-others.tsv", sep="\t")
-    write_wide_files()
     evaluate(*simulated_counts(60, 60))  # compiles
     return yardstick(), list(FEATURES), [*TARGETS, *(PEER_RATES if COHORTS.is_dir() else ())]
 
@@ -154,10 +153,6 @@ def write_wide_files():
     X.T.to_csv("rows.tsv", sep="\t")
 
 
-def reading_wide(features_in):
-    return partial(read_table, f"{features_in}.tsv", features_in=features_in)
-
-
 def importance():
     X, y = data("small")
     model = SignatureClassifier(search="genetic", family_size=57, min_features=20, calibration_folds=0).fit(
@@ -174,10 +169,6 @@ def normal(n_samples):
 TARGETS = {
     **{f"fit {n:,} x {p:,}": partial(fit_of, n, p) for n, p in ((400, 2000), (4000, 2000), (400, 20_000))},
     "fit 5,000 x 50,000 sparse": partial(fit_of, 5000, 50_000, 0.1, dense=False),
-    **{
-        f"read 2,000 x 20,000, features in {where}": partial(reading_wide, where)
-        for where in ("columns", "rows")
-    },
     "importance of 57 models": importance,
     "mRMR 50 of 5,000": lambda: partial(select_features, *normal(160), method="mrmr", n_keep=50, seed=0),
     "QC of 5,000": lambda: partial(feature_statistics, *normal(400)),
@@ -222,6 +213,8 @@ def search_rate(case, yardstick):
 def run(case, argument=None):
     if case == "prepare":
         return prepare()
+    if case == "wide files":
+        return write_wide_files()
     if case in PEER_RATES:
         return search_rate(case, float(argument))
     work = TARGETS[case]() if case in TARGETS else FEATURES[case](argument)

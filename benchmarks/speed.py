@@ -84,6 +84,11 @@ def main(word=""):
             if word in title:
                 (seconds, note), memory = in_python(folder, *arguments)
                 show(title, seconds, memory, note)
+        if word in (title := "target: read 2,000 x 20,000"):
+            in_python(folder, "wide files")
+            for where in ("columns", "rows"):  # alone in a process, for the memory
+                code = f"import fewmark; fewmark.read_table('{where}.tsv', features_in='{where}')"
+                show(f"{title}, features in {where}", *measure(["-c", code], folder)[:2])
         commands = {
             f"{case}, {size}": line.format(size=size) for case, line in COMMANDS.items() for size in SIZES
         }

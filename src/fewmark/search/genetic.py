@@ -56,7 +56,9 @@ class Genetic(GeneticSettings, Strategy):
 
     def _selected(self, problem: Problem, population: Population) -> NDArray[np.bool_]:
         size = len(population)
-        ranked = np.argsort(-population.fits, kind="stable")
+        # As small whole numbers, a stable sort is several times as fast.
+        levels = np.unique(-population.fits, return_inverse=True)[1].astype(np.min_scalar_type(size))
+        ranked = np.argsort(levels, kind="stable")
         ranked = ranked[population.fits[ranked] > -np.inf]
         elite, rest = np.split(ranked, [max(int(self.select_elite * size), 1)])
         is_kept = np.zeros(size, dtype=bool)
