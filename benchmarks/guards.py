@@ -18,11 +18,11 @@ from common import COHORTS
 from fewmark import FewmarkError
 from fewmark.cohort.copies import copies_in
 from fewmark.cohort.fill import fill_values
+from fewmark.cohort.given import as_table
 from fewmark.cohort.roles import Roles
 from fewmark.cohort.scale import Scale
 from fewmark.cohort.splits import Strata
 from fewmark.cohort.subjects import find_repeats
-from fewmark.cohort.table import as_table
 from fewmark.metrics.ranktest import rank_test
 
 UNITS = {

@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from fewmark.api.inspection import inspect_files
 from fewmark.cohort.copies import identical_rows
-from fewmark.cohort.table import as_table
+from fewmark.cohort.given import as_table
 from fewmark.outcomes.binary.disguise import nearly_perfect_features
 from fewmark.settings import Settings
 

@@ -10,9 +10,11 @@ from fewmark import SignatureClassifier, SignatureSurvival, evaluate
 from fewmark.cohort import excerpt
 from fewmark.cohort.design import Design
 from fewmark.cohort.excerpt import Excerpt
-from fewmark.cohort.table import as_table
+from fewmark.cohort.given import as_table
+from fewmark.cohort.reading import read_feature_file
 from fewmark.outcomes.binary import Binary
 from fewmark.search import boosting
+from fewmark.settings.inputs import InputSettings
 
 
 @pytest.mark.parametrize("layout", ["C", "F", "strided"])
@@ -66,13 +68,19 @@ def test_reading_in_place_changes_no_result_and_no_input(kind, monkeypatch):
     pd.testing.assert_frame_equal(X, before)
 
 
-def test_single_precision_in_parquet_is_read_exactly(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("other", "precision"),
+    [(3, np.float32), ("3", np.float32), (0.1, float), ("0.1", float), (2**24 + 1, float)],
+)
+def test_single_precision_is_kept_only_where_it_is_exact(other, precision, tmp_path, monkeypatch):
     monkeypatch.setattr(excerpt, "MOST_CELLS_COPIED", 0)
     values = np.random.default_rng(0).normal(size=(20, 5)).astype(np.float32)
     frame = pd.DataFrame(values, pd.Index([f"s{row}" for row in range(20)], name="sample_id")).add_prefix("p")
-    frame.to_parquet(tmp_path / "single.parquet")
-    found = fewmark.read_table(tmp_path / "single.parquet")
-    np.testing.assert_array_equal(found.to_numpy(), values.astype(float), strict=True)
+    frame.assign(p5=other, label="case").to_parquet(tmp_path / "single.parquet")
+    table = read_feature_file(tmp_path / "single.parquet", InputSettings()).table
+    assert table.cells.whole.dtype == precision
+    expected = np.column_stack([values, np.full(20, float(other))])
+    np.testing.assert_array_equal(table.to_frame().to_numpy(), expected, strict=True)
 
 
 def test_a_fit_never_copies_a_large_table(tmp_path, monkeypatch):
@@ -126,6 +134,9 @@ def test_boosting_on_parts_of_a_cohort_finds_as_good_a_card(outcome, monkeypatch
     whole = model.fit(values[:3000], y).signature_
     monkeypatch.setattr(boosting, "ROWS_PER_STRATUM", 400)
     thinned = model.fit(values[:3000], y).signature_
+    order = random.permutation(3000)
+    shuffled = y[order] if outcome == "two classes" else y.iloc[order].reset_index(drop=True)
+    assert model.set_params(n_jobs=1).fit(values[order], shuffled).signature_.to_json() == thinned.to_json()
     assert thinned.coefficients == whole.coefficients == {"x0": 1, "x1": 1, "x2": -1, "x3": 1, "x4": 1}
     found, expected = (roc_auc_score(is_early[3000:], one.score(values[3000:])) for one in (thinned, whole))
     assert found == pytest.approx(expected, abs=0.005)

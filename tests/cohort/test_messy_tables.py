@@ -6,10 +6,10 @@ import pytest
 
 from fewmark import FewmarkError, SignatureClassifier, evaluate, read_table
 from fewmark.api.inspection import inspect_files
+from fewmark.cohort.given import as_table
 from fewmark.cohort.names import spelling
 from fewmark.cohort.scale import Scale
 from fewmark.cohort.splits import Strata
-from fewmark.cohort.table import as_table
 from fewmark.cohort.undetected import low_value
 from fewmark.cohort.unsettled import settled_scale
 from fewmark.settings import Settings

@@ -8,9 +8,9 @@ from scipy.sparse import csr_array
 from fewmark import FewmarkError, SignatureClassifier, evaluate, read_table
 from fewmark.cohort.actions import actions_on
 from fewmark.cohort.fill import fill_values
+from fewmark.cohort.given import as_table
 from fewmark.cohort.scale import Scale
 from fewmark.cohort.splits import Strata
-from fewmark.cohort.table import as_table
 
 Y = np.arange(100) % 2
 RNG = np.random.default_rng(0)

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from fewmark import FewmarkError, SignatureClassifier, evaluate
 from fewmark.api.run import load_cohorts
 from fewmark.cohort.copies import copies_in
-from fewmark.cohort.table import as_table
+from fewmark.cohort.given import as_table
 from fewmark.search.estimator_checks import training_data
 from fewmark.settings import Settings
 

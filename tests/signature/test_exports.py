@@ -26,8 +26,8 @@ from fewmark import (
     export,
     predict,
 )
+from fewmark.cohort.given import as_table
 from fewmark.cohort.scale import Scale
-from fewmark.cohort.table import as_table
 from fewmark.settings.targets import Target
 from fewmark.signature.calibration import Calibration, ScoreScale
 from fewmark.signature.exports.sheets import put_text

@@ -9,10 +9,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fewmark.cohort import names
+from fewmark.cohort.given import as_table, has_ids, matching_rows
 from fewmark.cohort.origin import origin_of
 from fewmark.cohort.roles import find_roles, unused_name
 from fewmark.cohort.study import Assay, Study
-from fewmark.cohort.table import Table, TableLike, as_table, has_ids, matching_rows, require_distinct
+from fewmark.cohort.table import Table, TableLike, require_distinct
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.estimate import Positions
 from fewmark.settings.inputs import InputSettings

@@ -115,7 +115,7 @@ class Design(Generic[Known]):
 
     def drawn(self, chances: Floats, seed: int) -> Flags:
         """Whole subjects, each with the chance that its rows have."""
-        subjects = np.unique(self.subjects, return_inverse=True)[1]
+        subjects = subject_codes(self.groups, len(self))
         return np.random.default_rng(seed).random(len(self))[subjects] < chances
 
     def shuffled(self, rows: Positions, random: np.random.Generator) -> Self:

@@ -18,13 +18,14 @@ from fewmark.cohort.clinical import beside, clinical_table, columns_among
 from fewmark.cohort.feature_names import as_wanted
 from fewmark.cohort.fill import filled
 from fewmark.cohort.gaps import CODES, settled
+from fewmark.cohort.given import as_table
 from fewmark.cohort.learned_scale import LearnedScale, ScaledTable
 from fewmark.cohort.mismatch import BATCH, mismatch, mismatch_of_markers, mismatch_of_some
 from fewmark.cohort.new_totals import TrainingTotals
 from fewmark.cohort.origin import origin_of
 from fewmark.cohort.profile import Blank, Profile
 from fewmark.cohort.roster import is_on_roster
-from fewmark.cohort.table import Table, TableLike, as_table
+from fewmark.cohort.table import Table, TableLike
 from fewmark.cohort.units import BY_TOTAL, Unit, as_fractions, by_total, row_totals
 from fewmark.errors import FewmarkError, listed
 from fewmark.metrics.estimate import Flags, Floats

@@ -13,8 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from fewmark.cohort.arrays import Columns
 from fewmark.cohort.clinical import beside
+from fewmark.cohort.given import as_table
 from fewmark.cohort.scale import ScaledTable
-from fewmark.cohort.table import Table, TableLike, as_table
+from fewmark.cohort.table import Table, TableLike
 from fewmark.cohort.unsettled import settled_scale
 from fewmark.metrics.estimate import Flags, Floats, Positions
 from fewmark.outcomes.protocols import Outcome

@@ -16,10 +16,11 @@ from fewmark.cohort.arrays import Columns, SampleOrder, taken_out
 from fewmark.cohort.clinical import Clinical, beside, clinical_features, clinical_table, columns_among
 from fewmark.cohort.copies import copies_in
 from fewmark.cohort.design import Design, design_of
+from fewmark.cohort.given import as_table, has_ids, matching_rows
 from fewmark.cohort.names import subject_key
 from fewmark.cohort.origin import origin_of
 from fewmark.cohort.roles import subjects_of
-from fewmark.cohort.table import Holds, Table, TableLike, as_table, has_ids, matching_rows
+from fewmark.cohort.table import Holds, Table, TableLike
 from fewmark.cohort.units import empty_samples
 from fewmark.errors import FewmarkError, listed
 from fewmark.outcomes.binary import Binary

@@ -71,9 +71,7 @@ def _points_may_group_thousands(columns: Sequence[pa.ChunkedArray], values: NDAr
 
 def _parse(columns: Sequence[pa.ChunkedArray], n_rows: int, *, commas: bool) -> ParsedCells:
     pa.default_memory_pool().release_unused()  # what reading the file needed
-    # Single precision is kept where a file has nothing finer, as it halves a biobank's table.
-    is_single = all(column.type == pa.float32() for column in columns)
-    values = np.empty((len(columns), n_rows), dtype=np.float32 if is_single else np.float64)
+    values = np.empty((len(columns), n_rows), dtype=_precision(columns, n_rows, commas))
     words = np.zeros(values.shape, dtype=bool)
     of_text = []
     for position, column in enumerate(columns):
@@ -94,6 +92,17 @@ def _parse(columns: Sequence[pa.ChunkedArray], n_rows: int, *, commas: bool) -> 
     with ThreadPoolExecutor(_THREADS) as pool:
         list(pool.map(parse_batch, range(0, len(of_text), step)))
     return ParsedCells(values.T, words.T, commas)
+
+
+def _precision(columns: Sequence[pa.ChunkedArray], n_rows: int, commas: bool) -> type:
+    """Single, where a file's few other columns lose nothing by it, as that halves a biobank's table."""
+    others = [column for column in columns if column.type != pa.float32()]
+    if 2 * len(others) >= len(columns):
+        return np.float64
+    values = _parse(others, n_rows, commas=commas).values
+    with np.errstate(over="ignore"):
+        is_exact = np.array_equal(values.astype(np.float32), values, equal_nan=True)
+    return np.float32 if is_exact else np.float64
 
 
 def _parse_text(cells: pa.Array, commas: bool) -> tuple[NDArray[np.float64], NDArray[np.bool_] | None]:
