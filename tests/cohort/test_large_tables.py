@@ -136,7 +136,8 @@ def test_boosting_on_parts_of_a_cohort_finds_as_good_a_card(outcome, monkeypatch
     thinned = model.fit(values[:3000], y).signature_
     order = random.permutation(3000)
     shuffled = y[order] if outcome == "two classes" else y.iloc[order].reset_index(drop=True)
-    assert model.set_params(n_jobs=1).fit(values[order], shuffled).signature_.to_json() == thinned.to_json()
+    again = model.set_params(n_jobs=1).fit(values[order], shuffled).signature_
+    assert (str(again), again.evidence) == (str(thinned), thinned.evidence)
     assert thinned.coefficients == whole.coefficients == {"x0": 1, "x1": 1, "x2": -1, "x3": 1, "x4": 1}
     found, expected = (roc_auc_score(is_early[3000:], one.score(values[3000:])) for one in (thinned, whole))
     assert found == pytest.approx(expected, abs=0.005)

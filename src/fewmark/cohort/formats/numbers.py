@@ -71,7 +71,7 @@ def _points_may_group_thousands(columns: Sequence[pa.ChunkedArray], values: NDAr
 
 def _parse(columns: Sequence[pa.ChunkedArray], n_rows: int, *, commas: bool) -> ParsedCells:
     pa.default_memory_pool().release_unused()  # what reading the file needed
-    values = np.empty((len(columns), n_rows), dtype=_precision(columns, n_rows, commas))
+    values: NDArray[np.floating] = np.empty((len(columns), n_rows), dtype=_precision(columns, n_rows, commas))
     words = np.zeros(values.shape, dtype=bool)
     of_text = []
     for position, column in enumerate(columns):
