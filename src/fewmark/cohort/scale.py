@@ -259,7 +259,7 @@ def _holds_counts(data: Table | pd.DataFrame, is_used: Flags) -> bool:
 def _without_codes(table: AnyTable, profiles: Mapping[str, Profile]) -> AnyTable:
     if not profiles or not table.has(lambda cells: np.isin(cells, CODES)):
         return table
-    values = table.dense() if table.is_sparse else table.own_copy()
+    values = table.dense_copy()
     for name, column in zip(table.features, values.T, strict=True):
         column[profiles[name].is_code(column)] = np.nan
     return replace(table, cells=values)

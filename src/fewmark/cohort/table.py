@@ -140,6 +140,9 @@ class Table:
         """The `values`, free to be changed."""
         return self.cells.by_row() if isinstance(self.cells, Excerpt) else self.cells.copy()
 
+    def dense_copy(self) -> NDArray[np.float64]:
+        return self.dense() if self.is_sparse else self.own_copy()
+
     def with_gaps_for(self, codes: tuple[float, ...]) -> Self:
         if not codes:
             return self

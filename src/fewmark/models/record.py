@@ -62,16 +62,12 @@ class Model(ABC):
     is_formula: bool = False  # else a black box, which gets any feature selection
     is_foundation: bool = False
     is_balanced: bool = False  # it weighs the classes equally
+    is_calibrated: bool = False  # its output is turned into a risk on inner folds, though it is no formula
     is_linear: bool = False
     is_optional: bool = False  # if it cannot run, it is skipped and has not failed
     is_explained: bool = True
     is_thread_safe: bool = True
     importance_title: str | None = None
-
-    @property
-    def is_calibrated(self) -> bool:
-        """Whether its output is turned into a risk on inner folds, though it is no formula."""
-        return False
 
     @abstractmethod
     def suited(self, outcome: Linked) -> Self | None:

@@ -75,16 +75,11 @@ class OtherOutcomes:
 @dataclass(frozen=True, kw_only=True)
 class Rival(Model):
     fit: Fitter
-    needs_calibration: bool = False  # its output is no risk, even if it is a share
     weigh: Callable[[Estimator], Floats] | None = None  # its importances
     explain: Explainer | None = None
     explain_imports: tuple[str, ...] = ()
     most_features: int = 0  # 0 for all
     other_outcomes: OtherOutcomes = OtherOutcomes()
-
-    @property
-    def is_calibrated(self) -> bool:
-        return self.needs_calibration
 
     def suited(self, outcome: Linked) -> Self | None:
         other = self.other_outcomes
@@ -153,7 +148,7 @@ class Rival(Model):
             )
         if training.only_ranks:
             return None
-        if self.needs_calibration or not hasattr(estimator, "predict_proba"):
+        if self.is_calibrated or not hasattr(estimator, "predict_proba"):
             return _calibrated(learned, inner_output, values, training)
         if self.is_balanced:
             return partial(shift_prevalence, trained=0.5, target=float(design.outcome.target.mean()))
@@ -166,7 +161,7 @@ def _ends(values: Floats) -> tuple[Floats, Floats]:
 
 def _prepared(table: ScaledTable, fills: Floats, factors: Floats) -> Floats:
     """With only one copy, as the table may be large."""
-    values = table.dense() if table.is_sparse else table.own_copy()
+    values = table.dense_copy()
     np.copyto(values, fills, where=np.isnan(values))
     values *= factors
     return values

@@ -42,13 +42,12 @@ def boost(
     def run(task: kernels.Boosting, part: slice) -> None:
         kernels.boost(task, seeds[part], np.empty((4, task.values.shape[1]), dtype=np.float32), runs[part])
 
-    def run_on_draws(draws: slice) -> None:
-        for first in range(0, len(seeds), _RUNS_PER_DRAW)[draws]:
-            kept = np.flatnonzero(rows.design.drawn(chances, int(seeds[first])))
-            run(_on_some_rows(task, kept, chances[kept]), slice(first, first + _RUNS_PER_DRAW))
+    def run_on_a_draw(first: int) -> None:
+        kept = np.flatnonzero(rows.design.drawn(chances, int(seeds[first])))
+        run(_on_some_rows(task, kept, chances[kept]), slice(first, first + _RUNS_PER_DRAW))
 
     if chances.min() < 1:
-        workers.spread(run_on_draws, ceil(len(seeds) / _RUNS_PER_DRAW), 1)
+        workers.each(run_on_a_draw, range(0, len(seeds), _RUNS_PER_DRAW))
     else:
         workers.spread(partial(run, task), len(seeds), 8)
     return runs

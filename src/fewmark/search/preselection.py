@@ -78,7 +78,6 @@ def preselect(
     gap_strata = scale.gap_strata(strata)
     settings = _with_filters(settings, strata, table.shape[1])
     read_columns = table.column_reader()
-    blocks = column_slices(table.shape, _CELLS_PER_BLOCK)
     is_required = annotations["require"].to_numpy()
     is_clinical = table.features.isin(list(scale.clinical))
     is_allowed = ~annotations["forbid"].to_numpy() & (annotations["prior_weight"].to_numpy() > 0)
@@ -88,26 +87,23 @@ def preselect(
     direction, strength, p_value = np.full((3, table.shape[1]), np.nan)
     is_scarce = np.zeros(table.shape[1], dtype=bool)
 
-    def screen(part: slice) -> None:
-        for block in blocks[part]:
-            values = without_gaps(read_columns(block), gap_strata)
-            keep = is_allowed[block]
-            if settings.abundances:
-                is_prevalent, is_plentiful = _filters(values, strata, settings)
-                is_plentiful |= is_clinical[block]
-                is_scarce[block] = ~is_plentiful & ~is_required[block]
-                keep = keep & (is_prevalent | is_clinical[block])
-                if has_own_min_mean:
-                    keep &= is_plentiful
-            keep = (keep | is_required[block]) & (values.min(axis=0) < values.max(axis=0))
-            if keep.any():
-                columns = block.start + np.flatnonzero(keep)
-                effect, strength[columns], p_value[columns] = screening(
-                    values if keep.all() else values[:, keep]
-                )
-                direction[columns] = np.where(effect < 0, -1, 1)
+    def screen(block: slice) -> None:
+        values = without_gaps(read_columns(block), gap_strata)
+        keep = is_allowed[block]
+        if settings.abundances:
+            is_prevalent, is_plentiful = _filters(values, strata, settings)
+            is_plentiful |= is_clinical[block]
+            is_scarce[block] = ~is_plentiful & ~is_required[block]
+            keep = keep & (is_prevalent | is_clinical[block])
+            if has_own_min_mean:
+                keep &= is_plentiful
+        keep = (keep | is_required[block]) & (values.min(axis=0) < values.max(axis=0))
+        if keep.any():
+            columns = block.start + np.flatnonzero(keep)
+            effect, strength[columns], p_value[columns] = screening(values if keep.all() else values[:, keep])
+            direction[columns] = np.where(effect < 0, -1, 1)
 
-    workers.spread(screen, len(blocks), 1)
+    workers.each(screen, column_slices(table.shape, _CELLS_PER_BLOCK))
     n_tested = int(np.count_nonzero(~np.isnan(p_value)))
     is_dropped = is_scarce & ~_stand_out(p_value, is_scarce)
     direction[is_dropped] = strength[is_dropped] = p_value[is_dropped] = np.nan
@@ -121,13 +117,11 @@ def preselect(
     significance = strength if settings.preselection == "bayesian_fisher" else p_value
     given = read_columns(kept)
     fills = np.empty(len(kept))
-    kept_blocks = column_slices(given.shape, _CELLS_PER_BLOCK)
 
-    def find_fills(part: slice) -> None:
-        for block in kept_blocks[part]:
-            fills[block] = fill_values(given[:, block], gap_strata)
+    def find_fills(block: slice) -> None:
+        fills[block] = fill_values(given[:, block], gap_strata)
 
-    workers.spread(find_fills, len(kept_blocks), 1)
+    workers.each(find_fills, column_slices(given.shape, _CELLS_PER_BLOCK))
     return Candidates(
         names=list(table.features[kept]),
         values=np.ascontiguousarray(filled(given, fills).T),

@@ -50,17 +50,17 @@ class Shapes:
         curves = np.empty((len(values), 1 if ranks_only else N_SHAPES, len(design)), dtype=np.float32)
         blocks = column_slices(values.T.shape, CELLS_PER_BLOCK)
 
-        def fill(part: slice) -> None:
-            for block in blocks[part]:
-                ranks = curves[block, 0] = mid_ranks(values[block]).astype(np.float32)
-                if not ranks_only:
-                    curves[block, 1] = np.square(np.square(ranks))
-                    curves[block, 2] = -np.square(np.square(1 - ranks))
+        def fill(block: slice) -> None:
+            ranks = curves[block, 0] = mid_ranks(values[block]).astype(np.float32)
+            if not ranks_only:
+                curves[block, 1] = np.square(np.square(ranks))
+                curves[block, 2] = -np.square(np.square(1 - ranks))
 
         if workers:
-            workers.spread(fill, len(blocks), 1)
+            workers.each(fill, blocks)
         else:
-            fill(slice(None))
+            for block in blocks:
+                fill(block)
         return cls._standardised(curves, design, settings)
 
     def take_rows(self, rows: Flags) -> Self:

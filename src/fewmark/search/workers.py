@@ -1,14 +1,16 @@
 """Sharing the rows of a kernel call out over threads. Kernels release the GIL."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from numbers import Integral
-from typing import Self
+from typing import Self, TypeVar
 
 from joblib import cpu_count
 
 from fewmark.errors import FewmarkError
+
+Item = TypeVar("Item")
 
 
 class Workers:
@@ -24,6 +26,15 @@ class Workers:
 
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown(cancel_futures=True)
+
+    def each(self, work: Callable[[Item], None], items: Sequence[Item]) -> None:
+        """Call `work` on every item. Each is worth a thread."""
+
+        def on_part(part: slice) -> None:
+            for item in items[part]:
+                work(item)
+
+        self.spread(on_part, len(items), 1)
 
     def spread(self, work: Callable[[slice], None], n_rows: int, smallest_part: int = 128) -> None:
         """Call `work` on slices that together cover the rows. The calling thread takes its share."""

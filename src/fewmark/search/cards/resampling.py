@@ -45,20 +45,19 @@ def on_resamples(
     chances = design.thinning(round(ROWS_PER_STRATUM / _RESAMPLED_SHARE))
     found: dict[int, Result | None] = {}
 
-    def resample(part: slice) -> None:
-        for number in range(part.start, part.stop):
-            rows = (draws[:, number] > 0) & design.drawn(chances, int(seeds[number, -1]))
-            shapes = inquiry.shapes.take_rows(rows)
-            is_open = (appeal > 0) & shapes.ranks.any(axis=1)
-            if is_open.sum() < limits.min_size or not is_open[: limits.n_required].all():
-                continue
-            try:
-                found[number] = search(Resample(rows, shapes, is_open, seeds[number], one_thread))
-            except FewmarkError:  # the adjustment explains the outcome in these rows
-                continue
+    def resample(number: int) -> None:
+        rows = (draws[:, number] > 0) & design.drawn(chances, int(seeds[number, -1]))
+        shapes = inquiry.shapes.take_rows(rows)
+        is_open = (appeal > 0) & shapes.ranks.any(axis=1)
+        if is_open.sum() < limits.min_size or not is_open[: limits.n_required].all():
+            return
+        try:
+            found[number] = search(Resample(rows, shapes, is_open, seeds[number], one_thread))
+        except FewmarkError:  # the adjustment explains the outcome in these rows
+            return
 
     with Workers(1) as one_thread:
-        inquiry.workers.spread(resample, N_RESAMPLES, 1)
+        inquiry.workers.each(resample, range(N_RESAMPLES))
     return [result for _, result in sorted(found.items()) if result is not None]
 
 

@@ -1,6 +1,7 @@
 """The teacher: a score of many features that is more accurate than any card, and smooth enough to imitate."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -77,17 +78,15 @@ def _ridge(shapes: Shapes, appeal: Floats, workers: Workers) -> Floats:
     scales = np.sqrt(appeal / appeal[appeal > 0].mean()).astype(np.float32)
     penalty = _RIDGE * np.count_nonzero(appeal) / len(weights)
 
-    starts = range(0, len(weights), _ROWS_PER_BLOCK)
-    by_block = np.empty((len(starts), len(columns)), dtype=np.float32)
+    by_block = np.empty((ceil(len(weights) / _ROWS_PER_BLOCK), len(columns)), dtype=np.float32)
 
     def times(coefficients: np.ndarray) -> np.ndarray:
-        def of_blocks(part: slice) -> None:
-            for start, out in zip(starts[part], by_block[part], strict=True):
-                rows = slice(start, start + _ROWS_PER_BLOCK)
-                scores = (scales * coefficients) @ columns[:, rows]
-                out[:] = columns[:, rows] @ (weights[rows] * scores)
+        def of_block(block: int) -> None:
+            rows = slice(block * _ROWS_PER_BLOCK, (block + 1) * _ROWS_PER_BLOCK)
+            scores = (scales * coefficients) @ columns[:, rows]
+            by_block[block] = columns[:, rows] @ (weights[rows] * scores)
 
-        workers.spread(of_blocks, len(starts), 1)
+        workers.each(of_block, range(len(by_block)))
         return scales * by_block.sum(axis=0) + np.float32(penalty) * coefficients
 
     contrast = shapes.contrast.astype(np.float32)
